@@ -1,0 +1,116 @@
+"""Takes an API request through GitHub's checks, in GitHub's order, to the handler of its route."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from . import tokens
+from .messages import Refusal, Reply, Request
+from .openapi import Operation
+
+_VIEWER_QUERY = re.compile(r"\s*(query(\s+\w+)?\s*)?\{\s*viewer\s*\{\s*login\s*\}\s*\}\s*")
+
+
+@dataclass(frozen=True)
+class Call:
+    """What a handler is given: a request that has passed every check."""
+
+    hub: Any
+    request: Request
+    login: str
+    parameters: dict[str, Any]
+    """From the path and the query, with the types that the description gives them."""
+
+    @property
+    def body(self):
+        return self.request.body or {}
+
+    @property
+    def pull(self):
+        pull = self.hub.pulls.get(self.parameters.get("pull_number", self.parameters.get("issue_number")))
+        if pull is None:
+            raise Refusal(404, "Not Found")
+        return pull
+
+    def page(self, items, render=lambda item: item):
+        size = self.parameters.get("per_page", 0)
+        size = min(size, 100) if size > 0 else 30
+        number = max(self.parameters.get("page", 1), 1)
+        last = math.ceil(len(items) / size)
+        pages = {"next": number + 1, "last": last} if number < last else {}
+        pages |= {"prev": number - 1, "first": 1} if number > 1 else {}
+        url = self.hub.url + self.request.path
+        links = ", ".join(
+            f'<{url}?{urlencode(self.request.query | {"page": page})}>; rel="{relation}"'
+            for relation, page in pages.items()
+        )
+        shown = items[(number - 1) * size : number * size]
+        return Reply([render(item) for item in shown], headers={"link": links} if links else {})
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    operation: Operation
+    handler: Callable[[Call], Any]
+    needs: str | None
+
+
+def answer(hub, request):
+    if (request.method, request.path) == ("POST", "/graphql"):
+        return _graphql(request, _authenticate(hub, request))
+    route, parameters = _find(hub.routes, request)
+    try:
+        reply = _call(hub, request, route, parameters)
+    except Refusal as refusal:
+        reply = refusal.reply
+    if hub.validate_replies and (fault := route.operation.reply_fault(reply)):
+        raise AssertionError(f"The reply to {request.method} {request.path} is invalid: {fault}")
+    return reply
+
+
+def _find(routes, request):
+    for route in reversed(routes):
+        if route.method == request.method and (parameters := route.operation.match(request.path)) is not None:
+            return route, parameters
+    raise Refusal(404, "Not Found")
+
+
+def _call(hub, request, route, parameters):
+    if "repo" in parameters and "Authorization" not in request.headers:
+        # GitHub does not tell a stranger that a private repository exists.
+        raise Refusal(404, "Not Found")
+    grant = _authenticate(hub, request)
+    if "repo" in parameters and "{owner}/{repo}".format(**parameters).lower() != hub.repository.lower():
+        raise Refusal(404, "Not Found")
+    if route.needs and not grant.allows(route.needs):
+        accepted = {"x-accepted-github-permissions": route.needs}
+        raise Refusal(403, "Resource not accessible by integration", headers=accepted)
+    call = Call(hub, request, grant.login, parameters | route.operation.query(request))
+    if request.method != "GET":
+        if request.content and request.body is None:
+            raise Refusal(400, "Problems parsing JSON")
+        route.operation.check_body({} if request.body is None else request.body)
+    result = route.handler(call)
+    return result if isinstance(result, Reply) else Reply(result)
+
+
+def _authenticate(hub, request):
+    header = request.headers.get("Authorization")
+    if header is None:
+        raise Refusal(401, "Requires authentication")
+    grant = hub.grants.get(tokens.from_bearer_header(header))
+    if grant is None:
+        raise Refusal(401, "Bad credentials")
+    return grant
+
+
+def _graphql(request, grant):
+    if not isinstance(request.body, dict):
+        raise Refusal(400, "Problems parsing JSON")
+    if _VIEWER_QUERY.fullmatch(str(request.body.get("query"))):
+        return Reply({"data": {"viewer": {"login": grant.login}}})
+    return Reply({"errors": [{"message": "The stand-in answers only { viewer { login } }."}]})

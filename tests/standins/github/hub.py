@@ -1,0 +1,204 @@
+"""The stand-in as a test sees it."""
+
+import copy
+import itertools
+import threading
+from contextlib import contextmanager
+from http.client import responses
+from pathlib import Path
+
+from . import api, openapi, payloads, reviews, smart_http, tokens
+from .checkout import checkout
+from .endpoints import ENDPOINTS
+from .interceptors import Fault, Interceptor, due
+from .messages import Refusal
+from .pulls import Pull
+from .repository import DEFAULT_BRANCH, Repository
+from .server import Server
+
+
+class StandInError(AssertionError):
+    """The stand-in itself went wrong, so the test that used it proves nothing."""
+
+
+class GitHubStandIn:
+    """One private repository on a GitHub that listens while the `with` block runs."""
+
+    def __init__(self, directory, repository="octo-org/widgets", *, validate_replies=True):
+        self.description = openapi.load(openapi.DESCRIPTION)
+        self.repository = repository
+        self.validate_replies = validate_replies
+        self.bare = Path(directory).resolve() / f"{repository}.git"
+        self.requests = []
+        self.git_requests = []
+        self.pulls = {}
+        self.grants = {}
+        self.routes = []
+        # Past 32 bits, as GitHub's ids are.
+        self.ids = itertools.count(5_000_000_001)
+        self._store = Repository(self.bare)
+        self._lock = threading.RLock()
+        self._faults = []
+        self._callbacks = []
+        self._errors = []
+        for endpoint in ENDPOINTS:
+            self.route(*endpoint)
+
+    def __enter__(self):
+        self._server = Server(self._answer, self._errors.append)
+        self.url = self.server_url = self._server.url
+        self.graphql_url = f"{self.url}/graphql"
+        self.clone_url = f"{self.server_url}/{self.repository}.git"
+        return self
+
+    def __exit__(self, *_):
+        self._server.stop()
+        if self._errors:
+            raise StandInError("\n".join(dict.fromkeys(map(repr, self._errors)))) from self._errors[0]
+
+    def commit(self, branch, files, message="Change files", start=None):
+        """Maps each path to text, bytes, a Symlink, or None to delete. `start` also resets an old branch."""
+        with self._current():
+            return self._store.commit(branch, files, message, start)
+
+    def merge(self, branch, other):
+        """Merges `other` into `branch`."""
+        with self._current():
+            return self._store.merge(branch, other)
+
+    def import_commit(self, source_git_dir, sha, branch):
+        """Borrows the source's objects, so the source has to outlive the stand-in."""
+        with self._current():
+            return self._store.import_commit(source_git_dir, sha, branch)
+
+    def open_pull(
+        self,
+        branch,
+        base=DEFAULT_BRANCH,
+        title="Change files",
+        body=None,
+        draft=False,
+        fork=False,
+        author="octocat",
+    ):
+        with self._current():
+            for name in (branch, base):
+                if self._store.tip(name) is None:
+                    raise ValueError(f"There is no branch {name}. Commit to it first.")
+            if fork:
+                self._store.move_to_fork(branch)
+            pull = Pull(self._store, len(self.pulls) + 1, branch, base, title, body, draft, fork, author)
+            self.pulls[pull.number] = pull
+            return pull
+
+    def token(self, login="github-actions[bot]", contents="read", pull_requests="write", **others):
+        token = tokens.mint(login)
+        self.grants[token] = tokens.Grant(
+            login, {"contents": contents, "pull_requests": pull_requests, **others}
+        )
+        return token
+
+    def revoke(self, token):
+        del self.grants[token]
+
+    def checkout(self, pull, destination, token=None, persist_credentials=False, filter=None):
+        return checkout(self, pull, destination, token or self.token(), persist_credentials, filter)
+
+    def event(self, pull, action="opened"):
+        with self._current():
+            return payloads.pull_event(self, pull, action)
+
+    def add_review(self, pull, login="octocat", body="Reviewed.", event="COMMENT", **fields):
+        """Returns the review's id. `fields` are those of the REST call, whose rules apply."""
+        with self._current():
+            try:
+                return reviews.submit(pull, login, {"body": body, "event": event, **fields}, self.ids).id
+            except Refusal as refusal:
+                raise ValueError(f"GitHub would refuse this review: {refusal.reply.body['errors']}") from None
+
+    def reviews(self, pull):
+        with self._lock:
+            return [
+                {
+                    "id": review.id,
+                    "user": review.login,
+                    "body": review.body,
+                    "commit_id": review.commit_id,
+                    "state": review.state,
+                    "comments": [copy.copy(comment.posted) for comment in review.comments],
+                }
+                for review in pull.reviews
+            ]
+
+    def route(self, method, template, handler, needs=None):
+        """Serves one more operation of the OpenAPI description, or replaces one.
+
+        `handler` takes a Call, and returns a Reply or the body of a 200, or raises a Refusal.
+        `needs` is a permission such as "issues=write".
+        """
+        self.routes.append(api.Route(method, self.description.operation(method, template), handler, needs))
+
+    def fail(
+        self, method, pattern, status=502, times=1, after_storing=False, headers=None, message=None, skip=0
+    ):
+        """Fails `times` requests (None for all) whose path matches, after letting `skip` of them through.
+
+        A status of None drops the connection. Faults that match the same request take turns.
+        """
+        message = message or responses.get(status, "Server Error")
+        reply = Refusal(status, message, headers=headers).reply if status else None
+        self._faults.append(Interceptor(method, pattern, Fault(reply, after_storing), skip, times))
+
+    def before(self, method, pattern, callback, skip=0):
+        """Calls `callback()` once, just before a request whose path matches is answered."""
+        self._callbacks.append(Interceptor(method, pattern, callback, skip, times=1))
+
+    @contextmanager
+    def _current(self):
+        """Holds the state still, and brings the pulls up to date before and after the block."""
+        with self._lock:
+            self._follow_branches()
+            yield
+            self._follow_branches()
+
+    def _follow_branches(self):
+        for pull in self.pulls.values():
+            pull.follow_branches()
+
+    def _answer(self, request):
+        for_git = bool(smart_http.PATH.fullmatch(request.path))
+        try:
+            reply = self._intercept(request, self._serve_git if for_git else self._serve_api)
+        except BaseException as error:  # pytest's own failures are no Exception.
+            self._errors.append(error)
+            reply = Refusal(500, f"The stand-in failed: {error!r}").reply
+        request.status = reply.status if reply else None
+        (self.git_requests if for_git else self.requests).append(request)
+        return reply
+
+    def _intercept(self, request, serve):
+        with self._lock:
+            callbacks = list(due(self._callbacks, request))
+        # Outside the lock, since a callback may itself act as a client.
+        for callback in callbacks:
+            callback()
+        with self._current():
+            fault = next(due(self._faults, request), None)
+        if fault is None:
+            return serve(request)
+        if fault.after_storing:
+            serve(request)
+        return fault.reply
+
+    def _serve_api(self, request):
+        with self._current():
+            try:
+                return api.answer(self, request)
+            except Refusal as refusal:
+                return refusal.reply
+
+    def _serve_git(self, request):
+        reply = smart_http.answer(self, request)
+        with self._lock:
+            self._follow_branches()
+        return reply
