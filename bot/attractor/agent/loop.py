@@ -1,0 +1,137 @@
+"""The tool loop: ask the model, run the calls that it makes, and repeat until it is done."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from attractor.agent.tool import AnyTool, Desk, ToolError
+from attractor.llm.errors import ContextFull
+from attractor.llm.model import Model, Request
+from attractor.record.events import Listener, ModelReplied, ToolCalled
+from attractor.record.outcome import Outcome, Status
+from attractor.record.transcript import Opening, Prompt, Reply, ToolCall, ToolResult, Transcript
+
+_LAST_TURN = (
+    "This step has reached its limit, and your next reply is your last. Make any reports that you are sure "
+    "of, then call report_outcome: with success if the task is done, or else with partial_success and "
+    "notes that say what is left."
+)
+_CUT_OFF = (
+    "Your reply was cut off at the output limit, and none of its calls were run. Go on in smaller steps."
+)
+_EMPTY = "Your reply was empty. Do the task, then call report_outcome."
+_VERDICT = "Call report_outcome to say how this step came out."
+
+
+@dataclass(frozen=True)
+class Task:
+    system: str
+    prompts: Sequence[Prompt]
+    tools: Sequence[AnyTool]
+    max_turns: int
+    effort: str = ""
+    needs_verdict: bool = False
+    """Prose can't end the work."""
+    must_wrap_up: Callable[[], bool] = lambda: False
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    outcome: Outcome
+    text: str
+    """The last thing that the model said."""
+
+
+class Agent:
+    def __init__(self, task: Task, model: Model, desk: Desk, emit: Listener) -> None:
+        self._task = task
+        self._model = model
+        self._desk = desk
+        self._emit = emit
+        self._tools = {tool.name: tool for tool in task.tools}
+        self._reminded: set[str] = set()
+        opening = Opening(version=1, system=task.system, tools=tuple(self._tools))
+        self._transcript = Transcript(desk.journal.step_directory(desk.step), desk.journal.secrets, opening)
+
+    async def work(self) -> Conclusion:
+        task, text = self._task, ""
+        for prompt in task.prompts:
+            self._transcript.add(prompt)
+        for turn in range(1, task.max_turns + 1):
+            last = turn > 1 and (turn == task.max_turns or task.must_wrap_up())
+            if last:
+                self._transcript.add(Prompt(text=_LAST_TURN))
+            try:
+                reply = await self._ask()
+            except ContextFull as cause:
+                reason = f"The conversation outgrew the model's context ({cause}). Use a larger model."
+                return Conclusion(Outcome.failure(reason), text)
+            text = reply.text or text
+            if outcome := await self._react(reply, turn, last):
+                return Conclusion(outcome, text)
+            if last:
+                break
+        # A step that must give a verdict has not passed by running out of turns.
+        status = Status.FAIL if task.needs_verdict else Status.PARTIAL_SUCCESS
+        return Conclusion(Outcome(status=status, notes="It reached its limit on turns, time or money."), text)
+
+    async def _ask(self) -> Reply:
+        task = self._task
+        specs = [tool.spec for tool in task.tools]
+        reply = await self._model.reply(
+            Request(self._desk.step, task.system, self._transcript.messages, specs, task.effort)
+        )
+        self._transcript.add(reply)
+        self._emit(ModelReplied(self._desk.step, reply.usage))
+        return reply
+
+    async def _react(self, reply: Reply, turn: int, last: bool) -> Outcome | None:
+        """Gives the outcome if the reply ends the work."""
+        if reply.stop == "refusal":
+            return Outcome.failure("The model refused the task.")
+        if reply.stop == "length":
+            for call in reply.calls:
+                self._transcript.add(ToolResult(call_id=call.id, text="Not run.", error=True))
+            return self._remind(_CUT_OFF, Outcome.failure("The model's replies kept being cut off."))
+        if reply.calls:
+            return await self._run(reply.calls)
+        if not reply.text.strip() and (turn == 1 or _EMPTY in self._reminded):
+            return self._remind(_EMPTY, Outcome.failure("The model's replies were empty."))
+        if self._task.needs_verdict:
+            return self._remind(_VERDICT, Outcome(status=Status.RETRY, notes="The model gave no verdict."))
+        return None if last else Outcome(status=Status.SUCCESS)
+
+    def _remind(self, reminder: str, second_time: Outcome) -> Outcome | None:
+        if reminder in self._reminded:
+            return second_time
+        self._reminded.add(reminder)
+        self._transcript.add(Prompt(text=reminder))
+        return None
+
+    async def _run(self, calls: Sequence[ToolCall]) -> Outcome | None:
+        self._reminded.discard(_EMPTY)
+        answers = [await self._answer(call) for call in calls]
+        mistaken = any(isinstance(answer, ToolError) for answer in answers)
+        verdict = None
+        for call, answer in zip(calls, answers, strict=True):
+            if isinstance(answer, Outcome):
+                # The model gave this verdict without knowing that another of its calls would fail.
+                verdict = None if mistaken else answer
+                text = (
+                    "Not recorded, because another call failed. Deal with that first."
+                    if mistaken
+                    else "Recorded."
+                )
+            else:
+                text = str(answer)
+            error = isinstance(answer, ToolError)
+            self._transcript.add(ToolResult(call_id=call.id, text=text, error=error))
+            self._emit(ToolCalled(self._desk.step, call.name, error))
+        return verdict
+
+    async def _answer(self, call: ToolCall) -> str | Outcome | ToolError:
+        if call.name not in self._tools:
+            return ToolError(f"There is no tool {call.name}. The tools are {', '.join(self._tools)}.")
+        try:
+            return await self._tools[call.name].call(call.arguments, self._desk)
+        except ToolError as error:
+            return error

@@ -1,0 +1,91 @@
+"""A tool is a name, an argument model and a function."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import CoreSchema, core_schema
+
+from attractor.llm.model import ToolSpec
+from attractor.record.journal import Journal
+from attractor.record.outcome import Outcome
+from attractor.workspace.checkout import Shell
+from attractor.workspace.files import FileRefused, Files
+
+Power = Literal["read", "run", "write"]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+class ToolError(Exception):
+    """The call was wrong. The model is told why, and may try again."""
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What a tool has to work with."""
+
+    shell: Shell
+    journal: Journal
+    step: str
+
+    @property
+    def files(self) -> Files:
+        return self.shell.workspace.files
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    arguments: type[A]
+    """Its docstring is the tool's description."""
+    function: Callable[[A, Desk], Awaitable[str | Outcome]]
+    """Gives the text for the model, or an outcome, which ends the work."""
+    power: Power = "read"
+    """What it may do to the checkout, at most."""
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        schema = self.arguments.model_json_schema(schema_generator=_Terse)
+        del schema["title"], schema["description"]
+        return ToolSpec(self.name, " ".join((inspect.getdoc(self.arguments) or "").split()), schema)
+
+    async def call(self, arguments: str, desk: Desk) -> str | Outcome:
+        try:
+            parsed = self.arguments.model_validate_json(arguments)
+        except ValidationError as error:
+            problems = (
+                f"{'.'.join(map(str, item['loc'])) or 'arguments'}: {item['msg']}" for item in error.errors()
+            )
+            raise ToolError(f"{self.name} was not run. {'; '.join(problems)}.") from None
+        try:
+            return await self.function(parsed, desk)
+        except FileRefused as refusal:
+            raise ToolError(str(refusal)) from None
+
+
+AnyTool = Tool[Any]
+
+
+class _Terse(GenerateJsonSchema):
+    """Every request pays for the schemas, so they hold only what a model can use."""
+
+    def field_title_should_be_set(self, schema: CoreSchema | Any) -> bool:
+        return False
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> dict[str, Any]:
+        return (
+            super().default_schema(schema) if schema.get("default") else self.generate_inner(schema["schema"])
+        )
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])

@@ -1,0 +1,50 @@
+"""The tool with which a model says how its step came out."""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from attractor.agent.tool import Arguments, Desk, Tool
+from attractor.record.outcome import Outcome, Status
+
+
+class ReportOutcome(Arguments):
+    """End this step and say how it came out. It may come last in a reply that holds other calls."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    status: str = Field(min_length=1, description="success, partial_success, retry or fail")
+    preferred_label: str | None = None
+    suggested_next_ids: list[str] | None = None
+    context_updates: dict[str, Any] | None = None
+    notes: str | None = None
+
+    def outcome(self) -> Outcome:
+        word = self.status.strip()
+        try:
+            status, label = Status(word.lower()), ""
+        except ValueError:
+            status, label = _NEAR_MISSES.get(word.lower(), Status.SUCCESS), word
+        return Outcome(
+            status=status,
+            preferred_label=self.preferred_label or label,
+            suggested_next_ids=tuple(self.suggested_next_ids or ()),
+            context_updates=self.context_updates or {},
+            notes=self.notes or "",
+        )
+
+
+# Any other word is a success with that label, which these must not become.
+_NEAR_MISSES = {
+    "failed": Status.FAIL,
+    "failure": Status.FAIL,
+    "error": Status.FAIL,
+    "partial": Status.PARTIAL_SUCCESS,
+}
+
+
+async def _report_outcome(call: ReportOutcome, desk: Desk) -> Outcome:
+    return call.outcome()
+
+
+REPORT_OUTCOME = Tool("report_outcome", ReportOutcome, _report_outcome)

@@ -1,0 +1,1 @@
+"""Node types and tools that produce evidence."""

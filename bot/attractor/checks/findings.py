@@ -1,0 +1,137 @@
+"""The tools with which reviewers report findings and a second look drops them."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from attractor.agent.file_tools import clip_line, lines_of
+from attractor.agent.tool import AnyTool, Arguments, Desk, Tool, ToolError
+from attractor.checks.quotes import Misquoted, applicable, locate
+from attractor.record.journal import Journal
+from attractor.record.paths import node_of
+from attractor.record.proposals import Evidence, Finding, Severity, stable_id
+from attractor.workspace.diff import Change
+from attractor.workspace.repository import MAX_FILE_BYTES, Repository
+
+MAX_FINDINGS = 400
+_LONGEST_TITLE = 150
+_LONGEST_BODY = 4_000
+_LONGEST_SUGGESTION = 8_000
+
+_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class ReportFinding(Arguments):
+    """Report one defect. Code checks at once that the quote is in the file at that line."""
+
+    path: str
+    line: int = Field(ge=1, description="Where the quote begins, in the file as it is after the change.")
+    quote: str = Field(description="The whole line or lines that are wrong, copied with their indentation.")
+    severity: Annotated[Severity, BeforeValidator(lambda word: str(word).lower())]
+    title: _Words = Field(description="What goes wrong, in one short line.")
+    body: _Words = Field(description="The input or state that triggers it, and what then happens.")
+    suggestion: str | None = Field(None, description="Code that replaces exactly the quoted lines.")
+
+
+class DropFinding(Arguments):
+    """Withdraw a finding, so that it is not published."""
+
+    id: str
+    reason: _Words = Field(description="What refutes it, with the file and line that show it.")
+
+
+def standing(journal: Journal) -> list[Finding]:
+    findings = (item for item in journal.proposals.values() if isinstance(item, Finding) and item.stands)
+    return sorted(findings, key=lambda finding: finding.rank)
+
+
+class FindingTools:
+    """Quotes are checked against the commit, so nothing that a command leaves on disk can vouch for one."""
+
+    def __init__(self, repository: Repository, change: Change) -> None:
+        self._repository = repository
+        self._change = change
+        self._lines: dict[str, list[str]] = {}
+
+    @property
+    def tools(self) -> list[AnyTool]:
+        return [Tool("report_finding", ReportFinding, self._report), Tool("drop_finding", DropFinding, _drop)]
+
+    async def _report(self, call: ReportFinding, desk: Desk) -> str:
+        path = desk.files.relative(call.path)
+        lines = await self._read(path)
+        try:
+            span = locate(lines, call.line, call.quote)
+        except Misquoted as error:
+            raise ToolError(f"Not recorded. {error}") from None
+        original = lines[span.start - 1 : span.stop - 1]
+        suggestion, remark = _suggestion(call, original)
+        finding = Finding(
+            id=stable_id(path, str(span.start), call.title),
+            path=path,
+            line=span.start,
+            last_line=span[-1],
+            quote="\n".join(map(clip_line, original)),
+            severity=call.severity,
+            title=_clipped(" ".join(desk.journal.secrets.redact(call.title).split()), _LONGEST_TITLE),
+            body=_clipped(desk.journal.secrets.redact(call.body), _LONGEST_BODY),
+            suggestion=suggestion,
+            reviewers=(node_of(desk.step),),
+            evidence=(Evidence(check="quote", tree=self._change.tree),),
+        )
+        earlier = desk.journal.proposals.get(finding.id)
+        if isinstance(earlier, Finding):
+            finding = _restated(earlier, finding)
+        elif len(desk.journal.proposals) > MAX_FINDINGS:
+            raise ToolError(f"Not recorded. A review holds at most {MAX_FINDINGS} findings. Finish now.")
+        desk.journal.propose(desk.step, finding)
+        return f"Recorded as {finding.id}.{remark}"
+
+    async def _read(self, path: str) -> list[str]:
+        if path not in self._lines:
+            entry = (await self._repository.entries(self._change.head, path)).get(path)
+            if entry is None or entry.size > MAX_FILE_BYTES:
+                raise ToolError(
+                    f"Not recorded. After the change there is no source file {path}. For deleted code, quote "
+                    "a line that remains and is broken by the deletion."
+                )
+            self._lines[path] = lines_of(await self._repository.read(entry))
+        return self._lines[path]
+
+
+def _suggestion(call: ReportFinding, original: list[str]) -> tuple[str | None, str]:
+    """The suggestion that can be offered, and what to tell the reviewer if it is left out."""
+    # Models fill an optional field with "" to mean nothing, and GitHub would take it to delete the lines.
+    if not call.suggestion or not call.suggestion.strip():
+        return None, ""
+    try:
+        if len(call.suggestion) > _LONGEST_SUGGESTION:
+            raise Misquoted("it is too long")
+        return applicable(original, call.quote, call.suggestion), ""
+    except Misquoted as error:
+        return (
+            None,
+            f" The suggestion was left out, because {error}. To add it, report again with this title.",
+        )
+
+
+def _restated(earlier: Finding, again: Finding) -> Finding:
+    """A reviewer may correct its own report. Between two reviewers, the order of arrival doesn't count."""
+    if earlier.reviewers == again.reviewers:
+        return again
+    kept = min(earlier, again, key=lambda item: (item.rank, item.suggestion is None, item.body))
+    return kept.model_copy(update={"reviewers": tuple(sorted({*earlier.reviewers, *again.reviewers}))})
+
+
+async def _drop(call: DropFinding, desk: Desk) -> str:
+    finding = desk.journal.proposals.get(call.id.strip())
+    if not isinstance(finding, Finding) or finding.merged_into:
+        known = ", ".join(item.id for item in standing(desk.journal)) or "none"
+        raise ToolError(f"There is no finding {call.id}. Those that stand: {known}.")
+    reason = _clipped(desk.journal.secrets.redact(call.reason), _LONGEST_BODY)
+    desk.journal.propose(desk.step, finding.model_copy(update={"dropped": reason}))
+    return "Dropped."
+
+
+def _clipped(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}…"

@@ -1,0 +1,64 @@
+"""The node types and prompt variables of a review."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from attractor.checks.duplicates import merge_duplicates
+from attractor.checks.findings import standing
+from attractor.checks.prose import visible_text
+from attractor.checks.reading import Reading, printable
+from attractor.engine.nodes import NodeType, Visit
+from attractor.record.outcome import SUCCESS, Outcome, Status
+from attractor.record.templates import Templates
+from attractor.workspace.diff import Change
+
+_EMPTY = Outcome(status=Status.SUCCESS, preferred_label="empty")
+_templates = Templates(__file__, printable=printable)
+
+
+class ReviewChecks:
+    def __init__(self, change: Change, description: str) -> None:
+        self._change = change
+        self._description = description
+
+    @property
+    def node_types(self) -> list[NodeType]:
+        return [
+            NodeType("review.diff", self._diff, evidence=True),
+            NodeType("review.merge", _merge, evidence=True),
+        ]
+
+    @property
+    def variables(self) -> dict[str, Callable[[Visit], str]]:
+        """These are views, so they are never copied into the context, where a model could overwrite them."""
+        return {
+            "review.diff": lambda visit: self._reading.text,
+            "review.base": lambda visit: self._change.base,
+            "review.description": lambda visit: _quoted(visible_text(self._description) or "(none)"),
+            "review.findings": lambda visit: _templates.render(
+                "findings", findings=standing(visit.run.journal)
+            ),
+        }
+
+    @cached_property
+    def _reading(self) -> Reading:
+        return Reading.of(self._change)
+
+    async def _diff(self, visit: Visit) -> Outcome:
+        coverage = self._reading.coverage
+        visit.run.journal.propose(visit.path, coverage)
+        return SUCCESS if coverage.shown else _EMPTY
+
+
+async def _merge(visit: Visit) -> Outcome:
+    journal = visit.run.journal
+    findings = merge_duplicates(standing(journal))
+    for finding in findings:
+        if finding != journal.proposals[finding.id]:
+            journal.propose(visit.path, finding)
+    return SUCCESS if findings else _EMPTY
+
+
+def _quoted(text: str) -> str:
+    """Marks every line, so that none can pass for the end of the quotation."""
+    return "\n".join(f"> {line}" for line in text.splitlines())

@@ -1,0 +1,33 @@
+"""The terminal and the Actions step. Each command imports what it needs only when it runs."""
+
+import gc
+
+import click
+
+from attractor import __version__
+from attractor.cli.action import action
+from attractor.cli.init import init
+from attractor.cli.output import complain
+from attractor.cli.review import demo, review
+from attractor.record.faults import Fault
+
+
+@click.group(commands=[action, demo, init, review], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def attractor() -> None:
+    """Reviews pull requests with a coding agent, and posts what code has checked."""
+
+
+def main() -> None:
+    # Importing an SDK makes so many lasting objects that collecting meanwhile takes a third of the time.
+    gc.set_threshold(200_000)
+    try:
+        attractor(prog_name="attractor")
+    except Fault as fault:
+        complain(str(fault))
+        raise SystemExit(1) from None
+    except OSError as error:
+        complain(f"{error}. Check that path, its permissions and the free space there.")
+        raise SystemExit(1) from None
+    finally:
+        gc.freeze()

@@ -1,0 +1,94 @@
+"""`attractor action`: one event, from the variables that GitHub Actions sets."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from attractor.cli.output import complain, progress, say
+from attractor.cli.signals import run_interruptibly
+from attractor.record.faults import Fault
+
+if TYPE_CHECKING:
+    from attractor.jobs.job import Report
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Print what would be posted, and post nothing.")
+def action(dry_run: bool) -> None:
+    """Handle one event, as a step of a GitHub workflow."""
+    from attractor.jobs.job import Report
+
+    environment = dict(os.environ)
+    try:
+        report = run_interruptibly(_handle(environment, dry_run))
+    except Fault as fault:
+        report = Report("failed", str(fault))
+    if draft := report.unposted:
+        say(f"Would post this review of {draft.commit}:\n\n{draft.body}\n")
+        for comment in draft.comments:
+            say(f"On {comment.path}:{comment.lines[1]}:\n\n{comment.body}\n")
+    failed = report.ending in ("failed", "incomplete")
+    (complain if failed else say)(f"{report.message} {report.url}".strip())
+    _tell_the_runner(report, environment)
+    raise SystemExit(int(failed))
+
+
+async def _handle(environment: Mapping[str, str], dry_run: bool) -> "Report":
+    from tempfile import gettempdir
+
+    from pydantic import ValidationError
+
+    from attractor.github.models import Access, Payload
+    from attractor.jobs.dispatch import handle
+    from attractor.jobs.job import Runner
+
+    def required(name: str) -> str:
+        if not environment.get(name):
+            raise Fault(
+                f"{name} is not set. `attractor action` is for workflows; elsewhere, use `attractor review`."
+            )
+        return environment[name]
+
+    event, path = required("GITHUB_EVENT_NAME"), Path(required("GITHUB_EVENT_PATH"))
+    try:
+        payload = Payload.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        raise Fault(
+            f"{path} is not a readable event. GITHUB_EVENT_PATH must name the event's JSON file."
+        ) from None
+    api_url = (environment.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
+    graphql_url = environment.get("GITHUB_GRAPHQL_URL") or f"{api_url.removesuffix('/v3')}/graphql"
+    access = Access(
+        required("GITHUB_REPOSITORY"), api_url, graphql_url, environment.get("GITHUB_TOKEN", "").strip()
+    )
+    checkout = Path(environment.get("GITHUB_WORKSPACE") or ".").absolute()
+    runs = Path(environment.get("RUNNER_TEMP") or gettempdir()) / "attractor-runs"
+    return await handle(event, payload, Runner(access, checkout, environment, runs, progress(), dry_run))
+
+
+def _tell_the_runner(report: "Report", environment: Mapping[str, str]) -> None:
+    from attractor.record.secrets import Secrets
+    from attractor.views.markdown import line
+
+    result = report.result
+    outputs = {
+        "result": report.ending,
+        "findings": len(result.findings) if result else "",
+        "cost-usd": f"{result.usage.usd:.4f}" if result and not result.usage.unpriced else "",
+        "review-url": report.url,
+        "run-directory": result.directory if result else "",
+    }
+    opening = (
+        line(Secrets.of(environment).redact(report.message)) if report.ending in ("failed", "skipped") else ""
+    )
+    written = {
+        "GITHUB_OUTPUT": "".join(f"{name}={value}\n" for name, value in outputs.items()),
+        "GITHUB_STEP_SUMMARY": f"{opening}\n\n{report.summary}".strip() + "\n",
+    }
+    for variable, text in written.items():
+        if environment.get(variable):
+            with Path(environment[variable]).open("a", encoding="utf-8") as file:
+                file.write(text)

@@ -1,0 +1,97 @@
+"""`attractor init`: writes the workflow and the settings."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import click
+
+from attractor import __version__
+from attractor.cli.output import say
+from attractor.cli.signals import run_interruptibly
+from attractor.record.faults import Fault
+
+_WORKFLOW = ".github/workflows/attractor.yml"
+_ON_GITHUB = re.compile(r"github\.com[:/]([\w-]+/[\w.-]+?)(?:\.git)?/?$")
+
+
+def _action_reference(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value and not re.fullmatch(r"[\w-]+/[\w./-]+@[\w./-]+", value):
+        raise click.BadParameter("write it as OWNER/REPOSITORY@COMMIT.")
+    return value
+
+
+@click.command()
+@click.option(
+    "--provider",
+    type=click.Choice(["anthropic", "openai"], case_sensitive=False),
+    help="Whose key the workflow passes on. By default the one that is set here, or else anthropic.",
+)
+@click.option(
+    "--action",
+    "uses",
+    metavar="OWNER/REPOSITORY@COMMIT",
+    callback=_action_reference,
+    help="Where the workflow gets the action. By default, where this copy was installed from.",
+)
+@click.option("--force", is_flag=True, help="Replace a workflow that is already there.")
+def init(provider: str | None, uses: str | None, force: bool) -> None:
+    """Write the workflow and the settings file into this repository."""
+    run_interruptibly(_init(provider, uses, force))
+
+
+async def _init(provider: str | None, uses: str | None, force: bool) -> None:
+    from attractor.llm.providers import default_model
+    from attractor.record.templates import Templates
+    from attractor.runs.settings import PATHS
+    from attractor.workspace.repository import Repository
+
+    repository = await Repository.open(Path.cwd(), os.environ)
+    provider = provider or (default_model(os.environ) or "anthropic").partition("/")[0]
+    steps = [
+        f"Add your key as a secret:  gh secret set {provider.upper()}_API_KEY",
+        "Commit these files and push them.",
+    ]
+    if uses is None:
+        url, revision = await _installed_from()
+        if home := _ON_GITHUB.search(url):
+            uses = f"{home[1]}@{revision}"
+        else:
+            own = _ON_GITHUB.search(await repository.git.answer("config", "remote.origin.url") or "")
+            uses = f"{own[1].partition('/')[0] if own else 'OWNER'}/attractor-bot@{revision}"
+            steps.insert(
+                0, f"This copy was not installed from GitHub. Point `uses: {uses}` at one that is there."
+            )
+
+    templates = Templates(__file__)
+    workflow = templates.render("workflow", provider=provider, uses=uses) + "\n"
+    path = repository.root / _WORKFLOW
+    if path.exists() and path.read_bytes() != workflow.encode() and not force:
+        raise Fault(
+            f"{_WORKFLOW} is already there, and differs. Nothing was written. To replace it, add --force."
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(workflow)
+    say(f"Wrote {_WORKFLOW}")
+    if not any((repository.root / name).exists() for name in PATHS):
+        (repository.root / PATHS[0]).write_text(templates.render("settings") + "\n")
+        say(f"Wrote {PATHS[0]}")
+    say("\nNext:\n" + "\n".join(f"  {number}. {step}" for number, step in enumerate(steps, 1)))
+
+
+async def _installed_from() -> tuple[str, str]:
+    """The address of this copy's repository, which may be empty, and its commit or else its version's tag."""
+    from importlib.metadata import distribution
+    from urllib.parse import unquote, urlsplit
+
+    from attractor.workspace.git import Git
+
+    origin = json.loads(distribution("attractor-bot").read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin:
+        return origin["url"], origin["vcs_info"]["commit_id"]
+    clone = Path(unquote(urlsplit(origin.get("url", "")).path))
+    if "dir_info" in origin and (clone / ".git").exists():
+        git = Git.at(clone, os.environ)
+        return await git.answer("config", "remote.origin.url") or "", await git.text("rev-parse", "HEAD")
+    return "", f"v{__version__}"

@@ -1,0 +1,1 @@
+"""Walks a graph: routing, retries, branches and resuming."""

@@ -1,0 +1,1 @@
+"""GitHub's API, read into small models of our own."""

@@ -1,0 +1,1 @@
+"""DOT text to a checked graph. Nothing here does I/O."""

@@ -1,0 +1,146 @@
+"""Finds what would stop a graph from running as its author meant."""
+
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+from attractor.graph import values
+from attractor.graph.model import RETRY_TARGETS, SHAPES, TERMINAL_IDS, Diagnostic, Graph, Node, Place
+from attractor.graph.values import Attributes, Reader
+from attractor.record.faults import did_you_mean
+
+
+class Declared(Protocol):
+    """What lint reads of a node type."""
+
+    @property
+    def attributes(self) -> Mapping[str, Reader]: ...
+
+
+_DRAWING = dict.fromkeys(
+    values.names("""
+        arrowhead arrowsize arrowtail bgcolor color comment compound concentrate constraint dir dpi
+        fillcolor fixedsize fontcolor fontname fontsize group headlabel headport height href label labeljust
+        labelloc layout lhead ltail margin minlen newrank nodesep ordering overlap pad penwidth peripheries
+        rank rankdir ranksep ratio size splines style taillabel tailport tooltip url width xlabel
+    """),
+    str,
+)
+_TARGETS = dict.fromkeys(RETRY_TARGETS, str)
+GRAPH_ATTRIBUTES: dict[str, Reader] = {
+    **_DRAWING,
+    **_TARGETS,
+    "goal": str,
+    "default_max_retries": values.count,
+    "max_steps": values.count,
+}
+NODE_ATTRIBUTES: dict[str, Reader] = {
+    **_DRAWING,
+    **_TARGETS,
+    "shape": str,
+    "type": str,
+    "class": str,
+    "goal_gate": values.flag,
+    "allow_partial": values.flag,
+    "max_retries": values.count,
+    "max_visits": values.count,
+    "timeout": values.duration,
+}
+EDGE_ATTRIBUTES: dict[str, Reader] = {
+    **_DRAWING,
+    "condition": str,
+    "weight": values.integer,
+    "loop_restart": values.flag,
+}
+
+
+def lint(graph: Graph, node_types: Mapping[str, Declared]) -> list[Diagnostic]:
+    found = [
+        *_terminals(graph),
+        *_attributes(graph, graph.attributes, GRAPH_ATTRIBUTES, "the graph", graph.place),
+        *(diagnostic for node in graph.nodes.values() for diagnostic in _node(graph, node, node_types)),
+        *_edges(graph),
+        *_reachability(graph),
+    ]
+    return sorted(found, key=lambda diagnostic: diagnostic.place)
+
+
+def _error(rule: str, place: Place, message: str) -> Diagnostic:
+    return Diagnostic(rule, "error", message, place)
+
+
+def _warning(rule: str, place: Place, message: str) -> Diagnostic:
+    return Diagnostic(rule, "warning", message, place)
+
+
+def _terminals(graph: Graph) -> Iterator[Diagnostic]:
+    for rule, kind, shape in (("start_node", "start", "Mdiamond"), ("terminal_node", "exit", "Msquare")):
+        nodes = graph.of_type(kind)
+        if not nodes:
+            yield _error(rule, graph.place, f"there is no {kind} node. Add one with shape={shape}.")
+        for node in nodes[1:]:
+            message = f'"{node.id}" is a second {kind} node, beside "{nodes[0].id}". Keep one.'
+            yield _error(rule, node.place, message)
+
+
+def _node(graph: Graph, node: Node, node_types: Mapping[str, Declared]) -> Iterator[Diagnostic]:
+    if not node.declared and node.id.lower() not in TERMINAL_IDS:
+        hint = did_you_mean(node.id, (name for name, other in graph.nodes.items() if other.declared))
+        message = f'edge names "{node.id}", which is not declared.{hint or " Declare it, with a prompt."}'
+        yield _error("edge_target_exists", node.place, message)
+    elif not node.type:
+        shape = node.attributes["shape"]
+        hint = did_you_mean(shape, SHAPES) or " Use shape=box for a model's step, or give it a type."
+        yield _error("shape_known", node.place, f'"{node.id}" has the unknown shape "{shape}".{hint}')
+    elif node.type not in node_types:
+        hint = did_you_mean(node.type, node_types) or f" The types are {', '.join(sorted(node_types))}."
+        yield _error("type_known", node.place, f'"{node.id}" has the unknown type "{node.type}".{hint}')
+    else:
+        known = {**NODE_ATTRIBUTES, **node_types[node.type].attributes}
+        yield from _attributes(graph, node.attributes, known, f'"{node.id}"', node.place)
+    for file in node.absent_files:
+        yield _warning("file_exists", node.place, f'"{node.id}" needs the file {file}, which is absent.')
+    if node.type == "parallel" and graph.join_of(node.id) is None:
+        message = f'the branches of "{node.id}" never meet. Lead them all to one shape=tripleoctagon node.'
+        yield _error("branches_join", node.place, message)
+
+
+def _attributes(
+    graph: Graph, attributes: Attributes, known: Mapping[str, Reader], owner: str, place: Place
+) -> Iterator[Diagnostic]:
+    for key, value in attributes.items():
+        if key not in known:
+            message = f'{owner} has the unknown attribute "{key}".{did_you_mean(key, known)}'
+            yield _warning("attribute_known", place, message)
+        elif key in RETRY_TARGETS and value and value not in graph.nodes:
+            message = f'{owner} has {key}="{value}", which is no node.{did_you_mean(value, graph.nodes)}'
+            yield _warning("retry_target_exists", place, message)
+        else:
+            try:
+                attributes.read(key, known[key], None)
+            except ValueError as wanted:
+                yield _error("attribute_value", place, f'{owner} has {key}="{value}". Write {wanted}.')
+
+
+def _edges(graph: Graph) -> Iterator[Diagnostic]:
+    for edge in graph.edges:
+        owner = f'the edge "{edge.source}" -> "{edge.target}"'
+        if graph.nodes[edge.target].type == "start":
+            yield _error(
+                "start_no_incoming", edge.place, f"{owner} leads into the start. Aim at a later node."
+            )
+        if graph.nodes[edge.source].type == "exit":
+            yield _error("exit_no_outgoing", edge.place, f"{owner} leaves the exit. Remove it.")
+        try:
+            _ = edge.condition
+        except ValueError as cause:
+            yield _error("condition_syntax", edge.place, f"in the condition of {owner}, {cause}")
+        yield from _attributes(graph, edge.attributes, EDGE_ATTRIBUTES, owner, edge.place)
+
+
+def _reachability(graph: Graph) -> Iterator[Diagnostic]:
+    if starts := [node.id for node in graph.of_type("start")]:
+        reached = graph.distances(*starts, *graph.retry_targets(graph.attributes))
+        for node in graph.nodes.values():
+            if node.id not in reached:
+                message = f'"{node.id}" can never be reached. Add an edge to it, or remove it.'
+                yield _warning("reachability", node.place, message)

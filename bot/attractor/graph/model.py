@@ -1,0 +1,130 @@
+"""A pipeline as data."""
+
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from attractor.graph.conditions import Clause, parse_condition
+from attractor.graph.values import Attributes
+from attractor.record.faults import Fault
+
+SHAPES = {
+    "mdiamond": "start",
+    "msquare": "exit",
+    "box": "codergen",
+    "rect": "codergen",
+    "rectangle": "codergen",
+    "hexagon": "wait.human",
+    "diamond": "conditional",
+    "component": "parallel",
+    "tripleoctagon": "parallel.fan_in",
+    "parallelogram": "tool",
+    "house": "stack.manager_loop",
+    "folder": "pipeline",
+}
+"""The node type that each shape stands for."""
+
+TERMINAL_IDS = {"start": "start", "exit": "exit", "end": "exit"}
+"""Ids that are the start or the exit when no node has that shape or type."""
+
+RETRY_TARGETS = ("retry_target", "fallback_retry_target")
+
+
+class Place(NamedTuple):
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    rule: str
+    severity: Literal["error", "warning"]
+    message: str
+    place: Place
+
+    def describe(self, file: str) -> str:
+        return f"{file}:{self.place.line}:{self.place.column}: {self.message}"
+
+
+class GraphError(Fault):
+    def __init__(self, file: str, diagnostics: list[Diagnostic]) -> None:
+        super().__init__("\n".join(diagnostic.describe(file) for diagnostic in diagnostics))
+        self.diagnostics = diagnostics
+
+
+@dataclass
+class Node:
+    id: str
+    attributes: Attributes
+    place: Place
+    declared: bool = False
+    """False for a node that only edges mention."""
+    type: str = ""
+    """Empty if its shape stands for no type."""
+    classes: list[str] = field(default_factory=list)
+    absent_files: list[str] = field(default_factory=list)
+    """Files that its attributes name with `@`, and that could not be read."""
+
+
+@dataclass
+class Edge:
+    source: str
+    target: str
+    attributes: Attributes
+    place: Place
+
+    @cached_property
+    def condition(self) -> tuple[Clause, ...]:
+        return parse_condition(self.attributes.get("condition", ""))
+
+
+@dataclass
+class Graph:
+    name: str
+    attributes: Attributes
+    nodes: dict[str, Node]
+    edges: list[Edge]
+    place: Place
+
+    def of_type(self, name: str) -> list[Node]:
+        return [node for node in self.nodes.values() if node.type == name]
+
+    @cached_property
+    def outgoing(self) -> dict[str, list[Edge]]:
+        edges: dict[str, list[Edge]] = {name: [] for name in self.nodes}
+        for edge in self.edges:
+            edges[edge.source].append(edge)
+        return edges
+
+    def retry_targets(self, attributes: Attributes) -> list[str]:
+        return [attributes[key] for key in RETRY_TARGETS if attributes.get(key) in self.nodes]
+
+    def successors(self, name: str) -> Iterator[str]:
+        yield from (edge.target for edge in self.outgoing[name])
+        yield from self.retry_targets(self.nodes[name].attributes)
+
+    def distances(self, *origins: str, avoiding: Collection[str] = ()) -> dict[str, int]:
+        """Every node that can be reached, with the fewest hops to it."""
+        found = dict.fromkeys(origins, 0)
+        waiting = deque(origins)
+        while waiting:
+            name = waiting.popleft()
+            for successor in self.successors(name):
+                if successor not in found and successor not in avoiding:
+                    found[successor] = found[name] + 1
+                    waiting.append(successor)
+        return found
+
+    def join_of(self, fork: str) -> str | None:
+        """Where a fork's branches meet: the nearest fan-in that all of them reach, else the nearest node."""
+        reaches = [self.distances(edge.target, avoiding=[fork]) for edge in self.outgoing[fork]]
+        shared = [name for name in reaches[0] if all(name in reach for reach in reaches)] if reaches else []
+        nearest = sorted(shared, key=lambda name: (max(reach[name] for reach in reaches), name))
+        for name in nearest:
+            if self.nodes[name].type == "parallel.fan_in":
+                return name
+            if self.nodes[name].type == "parallel":
+                break  # any further fan-in belongs to that later fork
+        return nearest[0] if nearest else None

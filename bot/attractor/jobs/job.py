@@ -1,0 +1,39 @@
+"""What a door hands to a job, and what it gets back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from attractor.github.models import Access, DraftReview
+from attractor.record.events import Listener
+from attractor.record.result import Result
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where a job runs."""
+
+    access: Access
+    checkout: Path
+    environment: Mapping[str, str]
+    runs: Path
+    """The directory that holds run directories."""
+    emit: Listener
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Report:
+    ending: Literal["skipped", "reviewed", "incomplete", "failed"]
+    message: str
+    summary: str = ""
+    """Markdown for whoever looks into the job."""
+    result: Result | None = None
+    url: str = ""
+    unposted: DraftReview | None = None
+    """What a dry run would have posted."""
+
+
+def skip(reason: str) -> Report:
+    return Report("skipped", f"Nothing to do: {reason}.")

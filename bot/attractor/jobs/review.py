@@ -1,0 +1,46 @@
+"""One review for each head commit of a pull request."""
+
+from attractor.github.api import Api, Forbidden
+from attractor.github.models import Pull
+from attractor.github.pulls import Pulls
+from attractor.jobs.job import Report, Runner, skip
+from attractor.llm.providers import default_model
+from attractor.record.faults import Fault
+
+_DEPENDABOT = "dependabot[bot]"
+
+
+def not_owed(pull: Pull, has_key: bool) -> str | None:
+    """The reason, if no review is owed."""
+    if pull.state != "open":
+        return "the pull request is closed"
+    if pull.draft:
+        return "the pull request is a draft"
+    if not has_key and pull.from_fork:
+        return "the pull request is from a fork, so GitHub gives this job no secrets"
+    if not has_key and pull.author == _DEPENDABOT:
+        return "the pull request is Dependabot's, and there is no model key among Dependabot's own secrets"
+    return None
+
+
+async def review(number: int, runner: Runner) -> Report:
+    if not runner.access.token:
+        raise Fault("GITHUB_TOKEN is not set. Set it, or leave the action's github-token input out.")
+    async with Api.open(runner.access) as api:
+        pulls = Pulls(api)
+        pull = await pulls.get(number)
+        if reason := not_owed(pull, has_key=default_model(runner.environment) is not None):
+            return skip(reason)
+        if await pulls.our_review(pull):
+            return skip(f"{pull.head[:7]} is already reviewed")
+        if not runner.dry_run:
+            try:
+                await pulls.check_may_review(pull)
+            except Forbidden:
+                if pull.from_fork:
+                    return skip("the pull request is from a fork, and this job's token may not post a review")
+                raise
+        # Only now is it worth loading the engine.
+        from attractor.jobs.review_run import review_and_publish
+
+        return await review_and_publish(pull, pulls, runner)

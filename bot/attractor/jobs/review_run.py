@@ -1,0 +1,101 @@
+"""Runs a review that is owed, and posts it once."""
+
+import asyncio
+from dataclasses import replace
+
+from attractor.github.api import NoAnswer, Rejected
+from attractor.github.models import DraftReview, PostedReview, Pull
+from attractor.github.pulls import Pulls
+from attractor.jobs.job import Report, Runner
+from attractor.jobs.review_draft import draft_review, review_text
+from attractor.record.faults import BudgetSpent, Fault
+from attractor.record.outcome import Status
+from attractor.record.result import Result
+from attractor.runs.local import new_run_directory
+from attractor.runs.review import ReviewRequest, run_review
+from attractor.runs.trusted import Trusted
+from attractor.views.figures import headline
+from attractor.workspace.diff import Change
+from attractor.workspace.origin import Origin, tracking_ref
+from attractor.workspace.repository import Repository
+
+_PAUSES = (1, 5, 15)
+
+
+async def review_and_publish(pull: Pull, pulls: Pulls, runner: Runner) -> Report:
+    request = await _request(pull, runner)
+    result = await run_review(request, runner.emit)
+    text = review_text(result, pull, request.secrets)
+    gaps = "".join(f" {stage.node} did not finish." for stage in result.unfinished)
+    report = Report(
+        "reviewed" if result.complete else "incomplete",
+        f"{headline(result)} in {pull.head[:7]}.{gaps} {'' if result.complete else result.reason}".strip(),
+        text.summary(),
+        result,
+    )
+    if not _worth_posting(result):
+        return replace(report, ending="failed", message=f"No review was posted. {_cause(result)}")
+    draft = draft_review(text, request.change)
+    if runner.dry_run:
+        return replace(report, unposted=draft)
+    try:
+        now = await pulls.get(pull.number)
+        if now.head != pull.head or now.state != "open":
+            return replace(
+                report, ending="skipped", message="Nothing was posted: the pull request has moved on."
+            )
+        try:
+            posted = await _post_once(pull, pulls, draft)
+        except Rejected:
+            if not draft.comments:
+                raise
+            # GitHub's diff can differ from git's, and it doesn't say which anchor it refused.
+            posted = await _post_once(pull, pulls, draft_review(text, None))
+    except Fault as fault:
+        return replace(report, ending="failed", message=f"{fault} The review is in the job's summary.")
+    return replace(report, url=posted.url)
+
+
+async def _request(pull: Pull, runner: Runner) -> ReviewRequest:
+    repository = await Repository.open(runner.checkout, runner.environment)
+    origin = await Origin.of(repository, runner.access.token)
+    base = await origin.fetch_change(pull.base_branch, pull.head, also=pull.default_branch)
+    return ReviewRequest(
+        repository,
+        await Change.between(repository, base, pull.head),
+        f"{pull.title}\n\n{pull.body or ''}",
+        await Trusted.at(repository, tracking_ref(pull.default_branch)),
+        runner.environment,
+        new_run_directory(runner.runs),
+        may_run_code=not pull.from_fork,
+    )
+
+
+def _worth_posting(result: Result) -> bool:
+    """A posted review settles its commit. One in which no model got anywhere must leave it owed."""
+    progress = any(stage.usage.tokens and stage.status and stage.status.passed for stage in result.stages)
+    return (
+        progress
+        or result.status is Status.SUCCESS
+        or bool(result.findings)
+        or isinstance(result.fault, BudgetSpent)
+    )
+
+
+def _cause(result: Result) -> str:
+    if result.fault or not result.unfinished:
+        return result.reason
+    return " ".join(f"{stage.node} failed: {stage.notes}" for stage in result.unfinished)
+
+
+async def _post_once(pull: Pull, pulls: Pulls, draft: DraftReview) -> PostedReview:
+    pauses = list(_PAUSES)
+    # GitHub can store a review and still answer 502, so look before each try.
+    while not (posted := await pulls.our_review(pull)):
+        try:
+            return await pulls.post_review(pull, draft)
+        except NoAnswer:
+            if not pauses:
+                raise
+            await asyncio.sleep(pauses.pop(0))
+    return posted

@@ -1,0 +1,1 @@
+"""One model protocol, and one adapter for each wire format."""

@@ -1,0 +1,92 @@
+"""Makes a model's calls draw on the run's budget, and repeats those whose stream broke."""
+
+import asyncio
+from dataclasses import replace
+
+import genai_prices
+
+from attractor.llm.errors import BrokenStream
+from attractor.llm.model import Endpoint, Model, Request
+from attractor.record.budget import Budget
+from attractor.record.faults import Outage
+from attractor.record.transcript import Reply
+from attractor.record.usage import Usage
+
+_PAUSES = (0.1, 1.0)
+_SHORTEST_USEFUL_REPLY = 1_024
+_BYTES_PER_TOKEN = 3
+
+
+class Metered:
+    def __init__(self, model: Model, endpoint: Endpoint, budget: Budget) -> None:
+        self._model = model
+        self._endpoint = endpoint
+        self._budget = budget
+
+    async def close(self) -> None:
+        await self._model.close()
+
+    async def reply(self, request: Request) -> Reply:
+        pauses = list(_PAUSES)
+        while True:
+            try:
+                return await self._once(request)
+            except BrokenStream as cause:
+                if not pauses:
+                    raise Outage(f"{self._endpoint} kept breaking off ({cause}). Try again later.") from None
+                await asyncio.sleep(pauses.pop(0))
+
+    async def _once(self, request: Request) -> Reply:
+        sent = _expected_input(request)
+        least, most = (
+            self._priced(sent + Usage(output=n)) for n in (_SHORTEST_USEFUL_REPLY, request.max_tokens)
+        )
+        async with self._budget.reserve(least, most) as share:
+            affordable = least.output + int(share * (most.output - least.output))
+            try:
+                reply = await self._model.reply(replace(request, max_tokens=affordable))
+            except BrokenStream:
+                self._charge(request, sent)  # the provider had read the input, and bills for it
+                raise
+            # A server that reports no usage is charged our estimate.
+            usage = (
+                reply.usage if reply.usage.tokens else sent + Usage(output=_tokens(reply.model_dump_json()))
+            )
+            return reply.model_copy(update={"usage": self._charge(request, usage)})
+
+    def _charge(self, request: Request, usage: Usage) -> Usage:
+        priced = self._priced(usage)
+        self._budget.charge(request.step, str(self._endpoint), priced)
+        return priced
+
+    def _priced(self, usage: Usage) -> Usage:
+        counted = genai_prices.Usage(
+            input_tokens=usage.tokens - usage.output,
+            cache_read_tokens=usage.cache_read,
+            cache_write_tokens=usage.cache_write,
+            output_tokens=usage.output,
+        )
+        provider = None if self._endpoint.provider == "openai-compatible" else self._endpoint.provider
+        try:
+            usd = float(
+                genai_prices.calc_price(counted, self._endpoint.name, provider_id=provider).total_price
+            )
+        except LookupError:
+            usd = 0.0
+        return usage.model_copy(update={"usd": usd} if usd else {"unpriced": usage.tokens})
+
+
+def _expected_input(request: Request) -> Usage:
+    """What the last reply was billed for is known. What has come since is estimated, on the high side."""
+    fresh = 0
+    for message in reversed(request.messages):
+        if isinstance(message, Reply):
+            before = message.usage
+            cached = before.tokens - before.output if before.cache_read or before.cache_write else 0
+            return Usage(cache_read=cached, cache_write=before.tokens - cached + fresh)
+        fresh += _tokens(message.text)
+    return Usage(cache_write=fresh + _tokens(request.system + repr(request.tools)))
+
+
+def _tokens(text: str) -> int:
+    return len(text.encode()) // _BYTES_PER_TOKEN + 1

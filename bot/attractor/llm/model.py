@@ -1,0 +1,58 @@
+"""The one protocol that every model follows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Protocol
+
+from attractor.record.transcript import Message, Prompt, Reply
+
+MAX_OUTPUT_TOKENS = 16_000
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    step: str
+    """The path of the step that asks, and pays."""
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec]
+    effort: str = ""
+    """How hard to reason. Empty leaves that to the provider."""
+    max_tokens: int = MAX_OUTPUT_TOKENS
+
+    @property
+    def prefix(self) -> str:
+        """The same for requests that begin with the same tools, system prompt and first message."""
+        first = self.messages[0]
+        opening = first.text if isinstance(first, Prompt) else ""
+        return sha256(repr((self.tools, self.system, opening)).encode()).hexdigest()[:32]
+
+
+class Model(Protocol):
+    async def reply(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One model at one provider."""
+
+    provider: str
+    name: str
+    key_variable: str
+    key: str
+    base_url: str
+
+    def __str__(self) -> str:
+        return f"{self.provider}/{self.name}"
+
+    __repr__ = __str__

@@ -1,0 +1,27 @@
+"""A model that gives the replies of an earlier run."""
+
+from pathlib import Path
+
+from attractor.llm.model import Request
+from attractor.record.faults import Fault
+from attractor.record.transcript import FILE_NAME, Reply, read_transcript
+from attractor.record.usage import Usage
+
+
+class Replay:
+    def __init__(self, steps: Path) -> None:
+        """`steps` is laid out like that directory of a run: one transcript under each step's path."""
+        self._steps = steps
+
+    async def close(self) -> None:
+        """It holds nothing open."""
+
+    async def reply(self, request: Request) -> Reply:
+        path = self._steps / request.step / FILE_NAME
+        recorded = (
+            [item for item in read_transcript(path) if isinstance(item, Reply)] if path.exists() else []
+        )
+        turn = sum(isinstance(message, Reply) for message in request.messages)
+        if turn >= len(recorded):
+            raise Fault(f"{request.step} has no recorded reply {turn + 1}. Run it with a model instead.")
+        return recorded[turn].model_copy(update={"usage": Usage()})

@@ -1,0 +1,1 @@
+"""What every layer writes: events, the journal, proposals, the budget and faults."""

@@ -1,0 +1,69 @@
+"""The one budget that all of a run's branches and resumes draw on."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from attractor.record.faults import BudgetSpent
+from attractor.record.journal import Journal, Spent
+from attractor.record.usage import Usage
+
+
+@dataclass(frozen=True)
+class Caps:
+    usd: float
+    minutes: float
+    tokens: int
+    """The cap for models with no known price."""
+
+
+class Budget:
+    def __init__(self, caps: Caps, journal: Journal) -> None:
+        self.caps = caps
+        self._journal = journal
+        self._held: list[Usage] = []
+        self._released = asyncio.Event()
+
+    @property
+    def seconds_left(self) -> float:
+        return self.caps.minutes * 60 - self._journal.seconds
+
+    @property
+    def used(self) -> float:
+        """The share that is gone of whichever cap is nearest."""
+        return max(self._share(self._journal.usage), self._journal.seconds / (self.caps.minutes * 60))
+
+    def out_of_time(self) -> BudgetSpent:
+        return _spent(f"{self.caps.minutes:g} minutes", "minutes")
+
+    @asynccontextmanager
+    async def reserve(self, least: Usage, most: Usage) -> AsyncIterator[float]:
+        """Sets money aside for one call, so that calls in parallel can't pass the cap together.
+
+        Yields how far the call may go from `least` towards `most`, from 0 to 1.
+        """
+        while self._held and self._share(sum(self._held, self._journal.usage + most)) > 1:
+            self._released.clear()
+            await self._released.wait()
+        low, high = (self._share(self._journal.usage + usage) for usage in (least, most))
+        if low > 1:
+            if (self._journal.usage + least).unpriced > self.caps.tokens:
+                raise _spent(f"{self.caps.tokens:,} tokens", "tokens")
+            raise _spent(f"${self.caps.usd:g}", "usd")
+        self._held.append(most)
+        try:
+            yield 1.0 if high <= 1 else (1 - low) / (high - low)
+        finally:
+            self._held.remove(most)
+            self._released.set()
+
+    def charge(self, path: str, model: str, usage: Usage) -> None:
+        self._journal.append(Spent(path=path, model=model, usage=usage, at=self._journal.seconds))
+
+    def _share(self, usage: Usage) -> float:
+        return max(usage.usd / self.caps.usd, usage.unpriced / self.caps.tokens)
+
+
+def _spent(cap: str, setting: str) -> BudgetSpent:
+    return BudgetSpent(f"The run reached its cap of {cap}. To allow more, raise `budget.{setting}`.")

@@ -1,0 +1,58 @@
+"""What a run tells its listener as it goes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from attractor.record.journal import Ended, Interrupted, Step
+from attractor.record.usage import Usage
+
+
+@dataclass(frozen=True)
+class RunStarted:
+    pipeline: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should put right, and that doesn't stop the run."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class StepStarted:
+    path: str
+    routing: bool
+
+
+@dataclass(frozen=True)
+class StepRetrying:
+    path: str
+    attempt: int
+    """The attempt that is about to begin, counted from 1."""
+    delay: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class ModelReplied:
+    path: str
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class ToolCalled:
+    path: str
+    tool: str
+    error: bool
+
+
+# The last three are journal entries: by the time a listener sees one, it is on disk.
+Event = (
+    RunStarted | Notice | StepStarted | StepRetrying | ModelReplied | ToolCalled | Step | Interrupted | Ended
+)
+Listener = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The listener of a run that nobody watches."""

@@ -1,0 +1,71 @@
+"""What a pipeline returns. The bot publishes proposals, and the terminal prints them.
+
+They are stored in the journal, whose version covers them.
+"""
+
+from hashlib import sha256
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from attractor.record.stored import Stored, Tagged
+
+Severity = Literal["high", "medium", "low"]
+SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
+
+
+def stable_id(*parts: str) -> str:
+    """The same for the same words, whatever their spacing and letter case."""
+    return sha256("\0".join(" ".join(part.lower().split()) for part in parts).encode()).hexdigest()[:10]
+
+
+class Evidence(Stored):
+    """Something that code confirmed about one tree. No model writes this."""
+
+    check: Literal["quote"]
+    tree: str
+
+
+class Finding(Tagged):
+    kind: Literal["finding"] = "finding"
+    id: str
+    path: str
+    line: int
+    last_line: int
+    quote: str
+    """The whole lines, as the file has them."""
+    severity: Severity
+    title: str
+    body: str
+    suggestion: str | None = None
+    """What replaces the quoted lines."""
+    reviewers: tuple[str, ...]
+    evidence: tuple[Evidence, ...]
+    dropped: str = ""
+    """Why it was refuted. A dropped finding is not published."""
+    merged_into: str = ""
+    """The id of the finding that says the same."""
+
+    @property
+    def stands(self) -> bool:
+        return not self.dropped and not self.merged_into
+
+    @property
+    def rank(self) -> tuple[int, str, int, str]:
+        """Sorts the worst first."""
+        return SEVERITIES.index(self.severity), self.path, self.line, self.id
+
+
+class Coverage(Tagged):
+    """A report of how much of a change was put before the reviewers."""
+
+    kind: Literal["coverage"] = "coverage"
+    id: str = "coverage"
+    shown: int
+    skipped: dict[str, str]
+    """Files that hold nothing to review, each with the reason."""
+    unread: tuple[str, ...]
+    """Files that did not fit."""
+
+
+Proposal = Annotated[Finding | Coverage, Field(discriminator="kind")]

@@ -1,0 +1,94 @@
+"""A run as its caller sees it. Everything here is a view of the journal."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from attractor.record.faults import Fault
+from attractor.record.journal import Ended, Interrupted, Journal, State, Step
+from attractor.record.outcome import Status
+from attractor.record.paths import node_of
+from attractor.record.proposals import Coverage, Finding, Proposal
+from attractor.record.usage import Usage
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One visit to a node that does work."""
+
+    path: str
+    status: Status | None
+    """None if a fault cut it off."""
+    notes: str
+    seconds: float
+    usage: Usage
+
+    @classmethod
+    def of(cls, visit: Step | Interrupted, usage: Usage) -> "Stage":
+        if isinstance(visit, Interrupted):
+            return cls(visit.path, None, visit.reason, visit.seconds, usage)
+        return cls(visit.path, visit.outcome.status, visit.outcome.notes, visit.seconds, usage)
+
+    @property
+    def node(self) -> str:
+        return node_of(self.path)
+
+
+@dataclass(frozen=True)
+class Result:
+    state: State
+    status: Status
+    reason: str
+    stages: tuple[Stage, ...]
+    proposals: tuple[Proposal, ...]
+    usage: Usage
+    models: tuple[str, ...]
+    seconds: float
+    directory: Path
+    fault: Fault | None = None
+    """What stopped the run."""
+
+    @classmethod
+    def of(cls, journal: Journal, ended: Ended, fault: Fault | None = None) -> "Result":
+        stages = tuple(
+            Stage.of(visit, journal.usage_by_path[path])
+            for path, visit in journal.visits.items()
+            if isinstance(visit, Interrupted) or not visit.routing
+        )
+        return cls(
+            ended.state,
+            ended.status,
+            ended.reason,
+            stages,
+            tuple(journal.proposals.values()),
+            journal.usage,
+            tuple(journal.models),
+            ended.at,
+            journal.directory,
+            fault,
+        )
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those that stand, worst first."""
+        standing = (item for item in self.proposals if isinstance(item, Finding) and item.stands)
+        return sorted(standing, key=lambda finding: finding.rank)
+
+    @property
+    def dropped(self) -> list[Finding]:
+        return [item for item in self.proposals if isinstance(item, Finding) and item.dropped]
+
+    @property
+    def coverage(self) -> Coverage | None:
+        return next((item for item in self.proposals if isinstance(item, Coverage)), None)
+
+    @property
+    def unfinished(self) -> list[Stage]:
+        """The last stage of each node that ended in less than success."""
+        latest = {stage.node: stage for stage in self.stages}
+        return [stage for stage in latest.values() if stage.status not in (Status.SUCCESS, Status.SKIPPED)]
+
+    @property
+    def complete(self) -> bool:
+        """Every stage finished, and no file was left unread."""
+        unread = self.coverage is not None and bool(self.coverage.unread)
+        return self.state == "finished" and not self.unfinished and not unread

@@ -1,0 +1,1 @@
+"""Configuration, inputs and wiring: everything between a request and a result."""

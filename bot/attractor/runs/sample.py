@@ -1,0 +1,24 @@
+"""The sample repository, with a branch to review."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from attractor.runs.pipelines import SHIPPED
+from attractor.workspace.git import Git
+
+SAMPLE = SHIPPED / "sample"
+REPLIES = SAMPLE / "replies"
+
+
+async def create_sample(directory: Path, environment: Mapping[str, str]) -> None:
+    """Leaves `main` and, checked out, a branch with one commit on top of it."""
+    shutil.copytree(SAMPLE / "repository", directory, ignore=shutil.ignore_patterns("__pycache__"))
+    git = Git.at(directory, environment).unconfigured(directory)
+    git = git.with_settings(("user.name", "Attractor sample"), ("user.email", "sample@example.invalid"))
+    await git.output("init", "--quiet", "--initial-branch=main")
+    await git.output("add", "--all")
+    await git.output("commit", "--quiet", "--message=Add the order book")
+    await git.output("switch", "--quiet", "--create", "order-search")
+    await git.output("apply", "--index", str(SAMPLE / "change.patch"))
+    await git.output("commit", "--quiet", f"--file={SAMPLE / 'change.txt'}")

@@ -1,0 +1,136 @@
+"""`.github/attractor.yml`."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from attractor.llm.providers import split_model
+from attractor.record.budget import Caps
+from attractor.record.faults import Fault, did_you_mean
+from attractor.record.secrets import HELD_BY_THE_BOT
+
+PATHS = (".github/attractor.yml", ".github/attractor.yaml")
+MAX_CHARACTERS = 50_000
+
+
+def _model(name: str) -> str:
+    return "/".join(split_model(name))
+
+
+def _variable(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise ValueError(f'"{name}" is not a variable\'s name. List names only, without values.')
+    if name.upper() in HELD_BY_THE_BOT:
+        raise ValueError(f"{name} is one of the bot's own credentials, which no command may have. Remove it.")
+    return name
+
+
+_ModelName = Annotated[str, AfterValidator(_model)]
+_Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_is_unset(cls, data: object) -> object:
+        """A key with nothing after it, as is left when the lines below are commented out."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class BudgetSettings(_Section):
+    usd: _Amount | None = None
+    """The most that one run may spend, in US dollars. For a review, 2 by default."""
+    minutes: _Amount | None = None
+    """The longest that one run may work. For a review, 15 by default."""
+    tokens: Annotated[int, Field(gt=0)] | None = None
+    """The cap for a model with no known price. For a review, 2,000,000 by default."""
+
+    def over(self, defaults: Caps) -> Caps:
+        return Caps(
+            self.usd or defaults.usd, self.minutes or defaults.minutes, self.tokens or defaults.tokens
+        )
+
+
+class PipelineSettings(_Section):
+    pull_request: str = "pr-review"
+    """The pipeline that reviews a pull request."""
+
+
+class Settings(_Section):
+    """Attractor Bot's settings for one repository."""
+
+    model: _ModelName | None = None
+    """The model, as anthropic/NAME, openai/NAME or openai-compatible/NAME."""
+    models: dict[str, _ModelName] = {}
+    """A model for each role. A role is a node's id or one of its classes."""
+    budget: BudgetSettings = Field(default_factory=BudgetSettings)
+    """The caps on one run."""
+    env: list[Annotated[str, AfterValidator(_variable)]] = []
+    """Names of variables to pass in to sandboxed commands. The model can read their values."""
+    pipelines: PipelineSettings = Field(default_factory=PipelineSettings)
+    """Which pipeline each event runs."""
+
+
+def parse_settings(text: str, file: str) -> Settings:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+    if len(text) > MAX_CHARACTERS:
+        raise Fault(f"{file} passes the limit of {MAX_CHARACTERS:,} characters. Make it smaller.")
+    try:
+        data = YAML().load(text)
+    except MarkedYAMLError as error:
+        place = f"{file}:{error.problem_mark.line + 1}:{error.problem_mark.column + 1}"
+        remedy = (
+            "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else "Correct the YAML there."
+        )
+        raise Fault(f"{place}: {error.problem}. {remedy}") from None
+    except RecursionError:
+        raise Fault(f"{file} is nested too deeply. Settings go two levels deep at most.") from None
+    except (YAMLError, ValueError, TypeError, LookupError) as error:
+        cause = str(error).partition("\n")[0]
+        raise Fault(f"{file} can't be read ({cause}). Save it as plain YAML, in UTF-8.") from None
+    try:
+        return Settings.model_validate({} if data is None else data)
+    except ValidationError as error:
+        raise Fault(
+            "\n".join(f"{file}:{_line(data, item['loc'])}: {_problem(item)}" for item in error.errors())
+        ) from None
+
+
+def _problem(error: ErrorDetails) -> str:
+    name = ".".join(map(str, error["loc"]))
+    section: Any = Settings
+    for key in error["loc"][:-1] if error["type"] in ("extra_forbidden", "invalid_key") else error["loc"]:
+        field = getattr(section, "model_fields", {}).get(key)
+        section = field and field.annotation
+    match error["type"]:
+        case "extra_forbidden" | "invalid_key":
+            hint = did_you_mean(str(error["loc"][-1]), section.model_fields)
+            return f'"{name}" is not a setting.' + (
+                hint or f" Those here are {', '.join(section.model_fields)}."
+            )
+        case "model_type":
+            return (
+                f"{name or 'the file'} must hold `key: value` lines, for {', '.join(section.model_fields)}."
+            )
+        case "value_error":
+            return f"{name}: {error['ctx']['error']}"
+    return f"{name} {error['msg'].removeprefix('Input ')}."
+
+
+def _line(data: Any, location: Sequence[int | str]) -> int:
+    line = 0
+    for key in location:
+        # A key that was merged in with << has no line of its own.
+        line = (getattr(getattr(data, "lc", None), "data", None) or {}).get(key, [line])[0]
+        data = data.get(key) if isinstance(data, dict) else None
+    return line + 1

@@ -1,0 +1,58 @@
+"""What the maintainers have settled, read from one commit of the default branch and from nowhere else."""
+
+import posixpath
+from dataclasses import dataclass
+
+from attractor.record.faults import Fault
+from attractor.runs.settings import PATHS, Settings, parse_settings
+from attractor.workspace.repository import Entry, Repository
+
+OWN_PIPELINES = ".github/attractor"
+MAX_OWN_FILES = 500
+MAX_GUIDANCE_CHARACTERS = 32_000
+_GUIDANCE = ("AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD")
+
+
+@dataclass(frozen=True)
+class Trusted:
+    settings: Settings
+    guidance: str
+    """AGENTS.md."""
+    files: dict[str, str]
+    """The repository's own pipelines and prompts, by their paths below `.github/attractor/`."""
+
+    @classmethod
+    async def at(cls, repository: Repository, commit: str) -> "Trusted":
+        entries = await repository.entries(commit, *PATHS, *_GUIDANCE, OWN_PIPELINES)
+
+        async def read(entry: Entry) -> str:
+            text = await repository.read(entry)
+            if entry.is_link:
+                target = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), text))
+                inside = not target.startswith(("/", ".."))
+                linked = (await repository.entries(commit, target)).get(target) if inside else None
+                if linked is None or linked.is_link:
+                    raise Fault(
+                        f"{entry.path} is a link to {text}, which is no file of the repository. Correct it."
+                    )
+                text = await repository.read(linked)
+            return text.replace("\r\n", "\n")
+
+        found = [path for path in PATHS if path in entries]
+        if len(found) > 1:
+            raise Fault(f"Both {' and '.join(found)} exist. Keep the first.")
+        settings = parse_settings(await read(entries[found[0]]), found[0]) if found else Settings()
+
+        guidance = next((entries[path] for path in _GUIDANCE if path in entries), None)
+        text = (await read(guidance)).strip() if guidance else ""
+        if len(text) > MAX_GUIDANCE_CHARACTERS:
+            text = f"{text[:MAX_GUIDANCE_CHARACTERS]}\n[The rest is cut.]"
+
+        own = [entry for path, entry in entries.items() if path.startswith(f"{OWN_PIPELINES}/")]
+        if len(own) > MAX_OWN_FILES:
+            raise Fault(
+                f"{OWN_PIPELINES} passes the limit of {MAX_OWN_FILES} files. Keep only pipelines there."
+            )
+        return cls(
+            settings, text, {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
+        )

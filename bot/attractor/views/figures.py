@@ -1,0 +1,52 @@
+"""Counts, times and costs in words."""
+
+from collections import Counter
+
+from attractor.record.outcome import Status
+from attractor.record.proposals import SEVERITIES
+from attractor.record.result import Result, Stage
+from attractor.record.usage import Usage
+
+_STATES = {
+    None: "stopped",
+    Status.SUCCESS: "done",
+    Status.PARTIAL_SUCCESS: "cut short",
+    Status.RETRY: "failed",
+    Status.FAIL: "failed",
+    Status.SKIPPED: "skipped",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return "{} min {} s".format(*divmod(round(seconds), 60))
+
+
+def cost(usage: Usage) -> str:
+    """Tokens with no known price are named, and never shown as free."""
+    dollars = "under $0.01" if 0 < usage.usd < 0.005 else f"${usage.usd:.2f}"
+    if not usage.unpriced:
+        return dollars
+    unpriced = f"{counted(usage.unpriced, 'token')} at an unknown price"
+    return f"{dollars} and {unpriced}" if usage.usd else unpriced
+
+
+def state(stage: Stage) -> str:
+    return _STATES[stage.status]
+
+
+def headline(result: Result) -> str:
+    """A review that did not finish never reads as one that found nothing."""
+    severities = Counter(finding.severity for finding in result.findings)
+    split = ", ".join(f"{severities[severity]} {severity}" for severity in SEVERITIES if severities[severity])
+    found = f"{counted(severities.total(), 'finding')} ({split})" if severities else ""
+    if not result.complete:
+        return f"Incomplete review: {found}" if found else "Incomplete review"
+    if result.coverage and not result.coverage.shown:
+        return "Nothing to review"
+    return found or "No findings"

@@ -1,0 +1,79 @@
+"""A review as Markdown."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from attractor.record.proposals import Finding
+from attractor.record.result import Result
+from attractor.record.secrets import Secrets
+from attractor.record.templates import Templates
+from attractor.views import figures, markdown
+
+_SUMMARY_BYTES = 900_000
+_LONGEST_NOTE = 500
+
+_templates = Templates(
+    __file__,
+    code=markdown.code,
+    fence=markdown.fence,
+    line=markdown.line,
+    cell=markdown.cell,
+    prose=markdown.prose,
+    counted=figures.counted,
+    duration=figures.duration,
+    cost=figures.cost,
+    state=figures.state,
+    headline=figures.headline,
+)
+
+
+@dataclass(frozen=True)
+class ReviewText:
+    result: Result
+    head: str
+    secrets: Secrets
+    link: Callable[[Finding], str]
+    """The address of a finding's lines."""
+
+    def comment(self, finding: Finding, suggest: bool) -> str:
+        """For a place beside the code. `suggest` says that the place is exactly the quoted lines."""
+        return self._finding(finding, suggest=suggest, link="")
+
+    def body(self, outside: Sequence[Finding], limit: int) -> str:
+        """The opening of a review, with the findings that have no place beside the code."""
+        return self._fitted(self._opening(), outside, "", limit, rest="The job's summary has them.")
+
+    def summary(self) -> str:
+        closing = self._render("stages", result=self.result, note=self._note)
+        rest = "The run's journal has them."
+        return self._fitted(self._opening(), self.result.findings, closing, _SUMMARY_BYTES, rest)
+
+    def _opening(self) -> str:
+        result = self.result
+        explained = any(stage.notes and stage.notes in result.reason for stage in result.unfinished)
+        reason = "" if result.state == "finished" or explained else result.reason
+        return self._render("opening", result=result, head=self.head, reason=reason, note=self._note)
+
+    def _fitted(self, opening: str, findings: Sequence[Finding], closing: str, limit: int, rest: str) -> str:
+        """Findings come worst first, so it is the least of them that are left out."""
+        parts = [opening]
+        room = limit - len(f"{opening}{closing}{rest}".encode()) - 100
+        for index, finding in enumerate(findings):
+            text = f"---\n\n{self._finding(finding, suggest=False, link=self.link(finding))}"
+            if (room := room - len(text.encode()) - 2) < 0:
+                parts.append(f"{figures.counted(len(findings) - index, 'more finding')} did not fit. {rest}")
+                break
+            parts.append(text)
+        return "\n\n".join([*parts, closing]).strip()
+
+    def _finding(self, finding: Finding, suggest: bool, link: str) -> str:
+        # Applying a suggestion that has had a secret cut out of it would commit the placeholder.
+        intact = self.secrets.redact(finding.suggestion or "") == finding.suggestion
+        return self._render("finding", finding=finding, suggest=suggest and intact, link=link)
+
+    def _note(self, text: str) -> str:
+        text = self.secrets.redact(text)
+        return text if len(text) <= _LONGEST_NOTE else f"{text[:_LONGEST_NOTE]}…"
+
+    def _render(self, name: str, **values: object) -> str:
+        return self.secrets.redact(_templates.render(name, **values))

@@ -1,0 +1,73 @@
+"""A review for a person at a terminal, or for a program."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from attractor.checks.prose import is_visible
+from attractor.record.proposals import Finding
+from attractor.record.result import Result
+from attractor.record.secrets import Secrets
+from attractor.views import figures
+
+_COLOURS = {"high": "bold red", "medium": "bold yellow", "low": "bold cyan"}
+
+
+def review_for_terminal(result: Result, secrets: Secrets) -> Iterator[RenderableType]:
+    def safe(text: str) -> str:
+        """Without control characters, which a terminal would obey."""
+        return secrets.redact("".join(filter(is_visible, text)))
+
+    def code(sign: str, text: str, style: str) -> Padding:
+        return Padding.indent(Text("\n".join(f"{sign} {line}" for line in safe(text).split("\n")), style), 2)
+
+    def shown(finding: Finding) -> Iterator[RenderableType]:
+        yield Text.assemble(
+            "\n", (finding.severity, _COLOURS[finding.severity]), " ", (safe(finding.title), "bold")
+        )
+        yield Text(f"  {safe(finding.path)}:{finding.line}", "dim")
+        yield code("|", finding.quote, "") if finding.suggestion is None else code("-", finding.quote, "red")
+        if finding.suggestion is not None:
+            yield code("+", finding.suggestion, "green")
+        yield Padding.indent(Text(safe(finding.body)), 2)
+
+    for finding in result.findings:
+        yield from shown(finding)
+    for finding in result.dropped:
+        yield Text(safe(f"\nDropped on a second look: {finding.title}"), "dim")
+        yield Padding.indent(Text(safe(finding.dropped), "dim"), 2)
+    spent = f" {figures.cost(result.usage)}, {figures.duration(result.seconds)}."
+    yield Text.assemble("\n", (f"{figures.headline(result)}.", "bold"), spent)
+    for stage in result.unfinished:
+        yield Text(safe(f"{stage.node}: {figures.state(stage)}. {stage.notes}"), "yellow")
+    if coverage := result.coverage:
+        if coverage.unread:
+            yield Text(safe(f"Too large to read, or not text: {', '.join(coverage.unread)}"), "yellow")
+        if coverage.skipped:
+            yield Text(
+                safe(f"Skipped: {', '.join(f'{path} ({why})' for path, why in coverage.skipped.items())}"),
+                "dim",
+            )
+
+
+def review_as_data(result: Result) -> dict[str, object]:
+    coverage = result.coverage
+    return {
+        "state": result.state,
+        "complete": result.complete,
+        "reason": result.reason,
+        "findings": [
+            finding.model_dump(exclude={"kind", "dropped", "merged_into"}) for finding in result.findings
+        ],
+        "dropped": [finding.model_dump(exclude={"kind", "merged_into"}) for finding in result.dropped],
+        "coverage": coverage and coverage.model_dump(exclude={"kind", "id"}),
+        "stages": [
+            asdict(stage) | {"node": stage.node, "usage": stage.usage.model_dump()} for stage in result.stages
+        ],
+        "usage": result.usage.model_dump(),
+        "seconds": result.seconds,
+        "run_directory": str(result.directory),
+    }

@@ -1,0 +1,1 @@
+"""A checkout: git, diffs, files and a sandboxed shell."""

@@ -1,0 +1,76 @@
+"""Brings what a job needs from the checkout's `origin`."""
+
+import asyncio
+from dataclasses import dataclass
+
+from attractor.record.faults import Fault
+from attractor.record.secrets import basic_credentials
+from attractor.workspace.git import Git, GitError
+from attractor.workspace.repository import Repository
+
+_DEPTHS = (50, 500, 5000)
+_ALL_HISTORY = 2**31 - 1
+_PAUSES = (1, 4)
+_PASSING_TROUBLE = (
+    "error: 5",
+    "HTTP 5",
+    "early EOF",
+    "Empty reply",
+    "Connection reset",
+    "hung up",
+    "timed out",
+)
+
+
+def tracking_ref(branch: str) -> str:
+    return f"refs/remotes/origin/{branch}"
+
+
+@dataclass(frozen=True)
+class Origin:
+    repository: Repository
+    git: Git
+
+    @classmethod
+    async def of(cls, repository: Repository, token: str) -> "Origin":
+        url = await repository.git.text("ls-remote", "--get-url", "origin")
+        settings = [("gc.auto", "0"), ("maintenance.auto", "false")]
+        if url.startswith(("https://", "http://")):
+            # The empty value drops the header that actions/checkout may have left: GitHub refuses two.
+            key = f"http.{url}.extraheader"
+            settings += [(key, ""), (key, f"Authorization: basic {basic_credentials(token)}")]
+        return cls(repository, repository.git.with_settings(*settings))
+
+    async def fetch_change(self, base_branch: str, head: str, also: str) -> str:
+        """Fetches a commit, the branch that it is aimed at and one more branch. Gives the merge base."""
+        wanted = [head, *(f"+refs/heads/{name}:{tracking_ref(name)}" for name in {base_branch, also})]
+        for depth in (*_DEPTHS, _ALL_HISTORY):
+            # --depth would cut the history of a full clone.
+            shallow = bool(self.repository.shallow_commits)
+            await self._fetch(*([f"--depth={depth}"] if shallow else []), "origin", *wanted)
+            if base := await self.repository.merge_base(tracking_ref(base_branch), head):
+                await self._fetch_contents(base, head, tracking_ref(also))
+                return base
+            if not shallow:
+                break
+        raise Fault(f"{head[:7]} shares no history with {base_branch}. Rebase it onto that branch.")
+
+    async def _fetch(self, *arguments: str) -> None:
+        for pause in (*_PAUSES, None):
+            try:
+                await self.git.output("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *arguments)
+                return
+            except GitError as error:
+                if pause is None or not any(words in error.said for words in _PASSING_TROUBLE):
+                    raise Fault(
+                        f"Could not fetch from origin ({error.said}). Check that the job's permissions "
+                        "include `contents: read`, and that the checkout is of this repository."
+                    ) from None
+                await asyncio.sleep(pause)
+
+    async def _fetch_contents(self, *commits: str) -> None:
+        """A partial clone lacks file contents until git needs them, and later it won't have the token."""
+        if await self.git.answer("config", "--bool", "remote.origin.promisor") == "true":
+            empty = await self.git.text("hash-object", "-t", "tree", "--stdin")
+            for commit in commits:
+                await self.git.output("diff-tree", "-r", "--shortstat", empty, commit)

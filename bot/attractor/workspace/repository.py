@@ -1,0 +1,84 @@
+"""Reads a repository's commits. Its working files are never read, and never changed."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from attractor.record.faults import Fault
+from attractor.workspace.git import Git, GitError
+
+MAX_FILE_BYTES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file in a commit."""
+
+    path: str
+    blob: str
+    size: int
+    is_link: bool
+
+
+@dataclass(frozen=True)
+class Repository:
+    git: Git
+    root: Path
+    git_directory: Path
+    """The one that holds the objects, which linked worktrees share."""
+    object_format: str
+
+    @classmethod
+    async def open(cls, directory: Path, environment: Mapping[str, str]) -> "Repository":
+        asked = ("--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-object-format")
+        try:
+            answers = await Git.at(directory, environment).output("rev-parse", *asked)
+        except GitError as error:
+            raise Fault(
+                f"{directory} is not a git checkout that can be used ({error.said}). "
+                "Run this inside one; in a workflow, add actions/checkout as an earlier step."
+            ) from None
+        root, git_directory, object_format = os.fsdecode(answers).splitlines()
+        return cls(Git.at(Path(root), environment), Path(root), Path(git_directory), object_format)
+
+    @property
+    def shallow_commits(self) -> set[str]:
+        """The commits whose parents have not been fetched."""
+        path = self.git_directory / "shallow"
+        return set(path.read_text().split()) if path.exists() else set()
+
+    async def commit(self, name: str) -> str | None:
+        return await self.git.answer(
+            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}"
+        )
+
+    async def merge_base(self, base: str, head: str) -> str | None:
+        """None if there is none, or if history that has not been fetched could hold a better one."""
+        found = await self.git.answer("merge-base", base, head)
+        shallow = self.shallow_commits
+        if (
+            found
+            and shallow
+            and shallow & set((await self.git.text("rev-list", base, head, f"^{found}")).split())
+        ):
+            return None
+        return found
+
+    async def entries(self, commit: str, *paths: str) -> dict[str, Entry]:
+        """The files at or below these paths."""
+        listing = await self.git.text("ls-tree", "-r", "-z", "--long", "--full-tree", commit, "--", *paths)
+        found = {}
+        for line in filter(None, listing.split("\0")):
+            details, _, path = line.partition("\t")
+            mode, kind, blob, size = details.split()
+            if kind == "blob":
+                found[path] = Entry(path, blob, int(size), mode == "120000")
+        return found
+
+    async def read(self, entry: Entry) -> str:
+        if entry.size > MAX_FILE_BYTES:
+            raise Fault(
+                f"{entry.path} passes the limit of {MAX_FILE_BYTES // 1_000_000} MB. Make it smaller."
+            )
+        return (await self.git.output("cat-file", "blob", entry.blob)).decode("utf-8-sig", errors="replace")

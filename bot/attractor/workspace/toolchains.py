@@ -1,0 +1,51 @@
+"""What of this machine a sandboxed command may read. All else is simply not there."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+HIDDEN_IN_SYSTEM = ("/usr/src", "/usr/etc", "/usr/local/etc", "/usr/local/src")
+
+# The rest of /etc holds passwords, host keys and registry credentials.
+_IN_ETC = """
+    alternatives debian_version fonts group hosts java* ld.so.cache ld.so.conf* localtime maven/logging
+    maven/m2.conf mime.types nsswitch.conf os-release passwd pki/ca-trust pki/tls/certs protocols python3*
+    resolv.conf services ssl/certs ssl/openssl.cnf
+"""
+_IN_HOME = """
+    .asdf/installs .asdf/plugins .asdf/shims .bun/bin .cargo/bin .cargo/registry .deno/bin .dotnet/sdk
+    .gradle/caches .gradle/wrapper .local/share/mise/installs .local/share/pipx/venvs .local/share/pnpm
+    .local/share/uv/python .local/share/uv/tools .m2/repository .nuget/packages .nvm/versions .pyenv .rbenv
+    .rustup .sdkman/candidates go/pkg/mod
+"""
+_BESIDE_BIN = ("include", "lib", "lib64", "libexec", "pyvenv.cfg")
+_NAMING_A_TOOLCHAIN = ("RUNNER_TOOL_CACHE", "JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "PYENV_ROOT")
+
+VARIABLES = (*_NAMING_A_TOOLCHAIN, "PATH", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "PYENV_VERSION", "TZ", "CI")
+"""The variables that every command gets, so that it finds the same tools as an earlier workflow step."""
+
+
+def readable(environment: Mapping[str, str], home: Path, private: list[Path]) -> list[Path]:
+    """Toolchains and their caches. Never a directory that holds the home or one of the private ones."""
+    found = {path for path in _candidates(environment, home) if path.is_absolute() and path.exists()}
+    guarded = [home, *private, *(Path(environment[name]) for name in ("RUNNER_TEMP",) if name in environment)]
+    kept = [Path(name) for name in SYSTEM]
+    for path in sorted(found):
+        real = path.resolve()
+        holds_secrets = any(other.resolve().is_relative_to(real) for other in guarded)
+        covered = any(path.is_relative_to(other) for other in (*kept, *private))
+        if not holds_secrets and not covered and ".." not in path.parts:
+            kept.append(path)
+    return kept[len(SYSTEM) :]
+
+
+def _candidates(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+    for pattern in _IN_ETC.split():
+        yield from Path("/etc").glob(pattern)
+    yield from (home / name for name in _IN_HOME.split())
+    yield from (Path(environment[name]) for name in _NAMING_A_TOOLCHAIN if environment.get(name))
+    for directory in map(Path, environment.get("PATH", "").split(":")):
+        # Other entries of PATH may be anything, such as a project's root with its .env file.
+        if directory.name in ("bin", "sbin", "shims"):
+            yield directory
+            yield from (directory.parent / name for name in _BESIDE_BIN)

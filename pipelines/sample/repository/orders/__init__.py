@@ -1,0 +1,1 @@
+"""A small order book for a web shop."""
