@@ -89,7 +89,7 @@ class Api:
                 f"{self.access.repository}, with `contents: read` and `pull-requests: write`."
             )
         return Rejected(
-            f"GitHub refused {error.request.method} {error.request.url.path} (HTTP {status}): {said}"
+            f"GitHub refused {error.request.url.path} (HTTP {status}): {said}"
         )
 
 

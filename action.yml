@@ -1,0 +1,69 @@
+name: Attractor Bot
+description: Reviews pull requests with a coding agent, and posts what code has checked.
+branding:
+  icon: git-pull-request
+  color: purple
+
+inputs:
+  anthropic-api-key:
+    description: The key for anthropic/ models. One key is enough.
+    default: ""
+  openai-api-key:
+    description: The key for openai/ and openai-compatible/ models.
+    default: ""
+  model:
+    description: >-
+      The model, as anthropic/NAME, openai/NAME or openai-compatible/NAME. By default the one in
+      .github/attractor.yml, or else one that suits the key.
+    default: ""
+  github-token:
+    description: A token that may read contents and write pull requests.
+    default: ${{ github.token }}
+  dry-run:
+    description: Set to true to print the review and post nothing.
+    default: "false"
+
+outputs:
+  result:
+    description: reviewed, incomplete, skipped or failed.
+    value: ${{ steps.bot.outputs.result }}
+  findings:
+    description: How many findings stand. Empty if no review ran.
+    value: ${{ steps.bot.outputs.findings }}
+  cost-usd:
+    description: What the review cost. Empty if no review ran, or if a model has no known price.
+    value: ${{ steps.bot.outputs.cost-usd }}
+  review-url:
+    description: The review that this job posted.
+    value: ${{ steps.bot.outputs.review-url }}
+  run-directory:
+    description: The directory with the run's journal and transcripts.
+    value: ${{ steps.bot.outputs.run-directory }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install Attractor Bot
+      shell: bash
+      run: |
+        "$GITHUB_ACTION_PATH/scripts/prepare-runner" &
+        "$GITHUB_ACTION_PATH/scripts/install-action" "$RUNNER_TEMP/attractor-venv"
+        wait
+
+    - name: Handle the event
+      id: bot
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key || env.ANTHROPIC_API_KEY }}
+        OPENAI_API_KEY: ${{ inputs.openai-api-key || env.OPENAI_API_KEY }}
+        ATTRACTOR_MODEL: ${{ inputs.model || env.ATTRACTOR_MODEL }}
+        DRY_RUN: ${{ inputs.dry-run }}
+      # exec lets a cancellation's signal reach the bot. -I keeps the pull request's files off the import path.
+      run: |
+        case "${DRY_RUN,,}" in
+          true) flags=(--dry-run) ;;
+          false | "") flags=() ;;
+          *) echo "::error::The dry-run input must be true or false." && exit 2 ;;
+        esac
+        exec "$RUNNER_TEMP/attractor-venv/bin/python" -I -m attractor action "${flags[@]}"
