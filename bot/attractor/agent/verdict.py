@@ -9,15 +9,16 @@ from attractor.record.outcome import Outcome, Status
 
 
 class ReportOutcome(Arguments):
-    """End this step and say how it came out. It may come last in a reply that holds other calls."""
+    """End this step and say how it came out. It may come last in a reply that holds other calls: if one of
+    those fails, the step goes on and you see why."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     status: str = Field(min_length=1, description="success, partial_success, retry or fail")
-    preferred_label: str | None = None
-    suggested_next_ids: list[str] | None = None
-    context_updates: dict[str, Any] | None = None
-    notes: str | None = None
+    preferred_label: str | None = Field(None, description="Only if the task names labels to choose from.")
+    suggested_next_ids: list[str] | None = Field(None, description="Only if the task names next steps.")
+    context_updates: dict[str, Any] | None = Field(None, description="Only values that the task asks for.")
+    notes: str | None = Field(None, description="For a status other than success, the reason.")
 
     def outcome(self) -> Outcome:
         word = self.status.strip()

@@ -42,10 +42,10 @@ def applicable(original: Sequence[str], quote: str, suggestion: str) -> str:
         raise Misquoted("a suggestion replaces whole lines, and the quote is only part of them")
     replacement = lines_of(suggestion)
     indent = original[0][: len(original[0]) - len(original[0].lstrip())]
-    if indent and replacement and not quote.lstrip("\r\n")[:1].isspace() and not suggestion[:1].isspace():
-        # The reviewer left the indentation off both. For further lines there's no telling what was meant.
-        if len(replacement) > 1:
-            raise Misquoted("the quote and the suggestion lack the file's indentation")
+    if indent and replacement and not suggestion[:1].isspace():
+        # Where one line was left bare in the quote too, it is plain what was meant. Otherwise it isn't.
+        if len(replacement) > 1 or quote.lstrip("\r\n")[:1].isspace():
+            raise Misquoted("it lacks the file's indentation")
         replacement = [indent + replacement[0]]
     if replacement == list(original):
         raise Misquoted("it changes nothing")

@@ -98,15 +98,18 @@ async def _show(request: "ReviewRequest", as_json: bool, logs_root: Path | None,
 
     from attractor.runs.review import run_review
     from attractor.views.terminal import review_as_data, review_for_terminal
+    from attractor.workspace.sandbox import NoSandbox
 
     request = replace(request, directory=logs_root or request.directory, sandboxed=not no_sandbox)
-    result = await run_review(request, progress())
+    try:
+        result = await run_review(request, progress())
+    except NoSandbox as fault:
+        raise NoSandbox(f"{fault} Or, for code that you trust, add --no-sandbox.") from None
     if as_json:
         click.echo(request.secrets.redact(json.dumps(review_as_data(result), indent=2)))
     else:
-        console = Console()
-        console.soft_wrap = not console.is_terminal
-        for part in review_for_terminal(result, request.secrets):
+        console = Console(soft_wrap=True)
+        for part in review_for_terminal(result, request.secrets, min(console.width, 110)):
             console.print(part)
         say(f"The run is kept in {result.directory}", err=True)
     if result.state != "finished":

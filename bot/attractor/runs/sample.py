@@ -9,6 +9,7 @@ from attractor.workspace.git import Git
 
 SAMPLE = SHIPPED / "sample"
 REPLIES = SAMPLE / "replies"
+_TIME = "2027-01-01T12:00:00Z"
 
 
 async def create_sample(directory: Path, environment: Mapping[str, str]) -> None:
@@ -16,6 +17,8 @@ async def create_sample(directory: Path, environment: Mapping[str, str]) -> None
     shutil.copytree(SAMPLE / "repository", directory, ignore=shutil.ignore_patterns("__pycache__"))
     git = Git.at(directory, environment).unconfigured(directory)
     git = git.with_settings(("user.name", "Attractor sample"), ("user.email", "sample@example.invalid"))
+    # Fixed times give the same commits on every run, and the recorded replies may name them.
+    git = git.with_variables(GIT_AUTHOR_DATE=_TIME, GIT_COMMITTER_DATE=_TIME)
     await git.output("init", "--quiet", "--initial-branch=main")
     await git.output("add", "--all")
     await git.output("commit", "--quiet", "--message=Add the order book")

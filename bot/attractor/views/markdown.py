@@ -1,6 +1,6 @@
 """Writes untrusted text into Markdown so that it stays text.
 
-Paragraphs, lists, emphasis and code survive. Images, HTML, links, mentions, issue references, markers
+Paragraphs, lists, bold and code survive. Images, HTML, links, mentions, issue references, markers
 and commands don't: they come out as plain characters or as code, which GitHub leaves alone.
 """
 
@@ -20,7 +20,6 @@ _LIVE_WORD = re.compile(r"@\w|#\d|gh-\d|://|www\.|/attractor", re.IGNORECASE)
 _SPECIAL = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _OPENS_A_BLOCK = re.compile(r"^(\d*)([-+=.):])")
-_EMPHASIS = {"strong_open": "**", "strong_close": "**", "em_open": "*", "em_close": "*"}
 # GitHub acts on a fence that is marked as one of these.
 _ACTIVE_FENCES = {"suggestion", "mermaid", "math", "geojson", "topojson", "stl"}
 
@@ -45,7 +44,7 @@ def line(text: str) -> str:
 
 def cell(text: str) -> str:
     """The same for a table, where a bar ends the cell even inside code."""
-    return line(text.replace("|", "¦")).replace("\\|", "¦")
+    return line(text.replace("|", "¦"))
 
 
 def prose(text: str) -> str:
@@ -58,7 +57,7 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).disable(
-        ["entity", "autolink", "reference"]
+        ["entity", "escape", "autolink", "reference"]
     )
 
 
@@ -110,8 +109,9 @@ def _pieces(tokens: Sequence["Token"]) -> Iterator[tuple[str, str]]:
     for token in tokens:
         if token.type == "code_inline":
             yield "code", token.content
-        elif token.type in _EMPHASIS:
-            yield "mark", _EMPHASIS[token.type]
+        elif token.tag in ("strong", "em"):
+            # In a review, __init__ and 2*3*4 are likelier to be code than emphasis.
+            yield "mark" if token.markup == "**" else "text", token.markup
         elif token.type == "link_open":
             address = str(token.attrs["href"])
         elif token.type == "link_close":

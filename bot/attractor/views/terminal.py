@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from textwrap import TextWrapper
 
-from rich.console import RenderableType
-from rich.padding import Padding
 from rich.text import Text
 
 from attractor.checks.prose import is_visible
-from attractor.record.proposals import Finding
 from attractor.record.result import Result
 from attractor.record.secrets import Secrets
 from attractor.views import figures
@@ -16,29 +14,32 @@ from attractor.views import figures
 _COLOURS = {"high": "bold red", "medium": "bold yellow", "low": "bold cyan"}
 
 
-def review_for_terminal(result: Result, secrets: Secrets) -> Iterator[RenderableType]:
+def review_for_terminal(result: Result, secrets: Secrets, width: int) -> Iterator[Text]:
+    """Prose is wrapped to the width. Code is not, so that it can be copied."""
+
     def safe(text: str) -> str:
         """Without control characters, which a terminal would obey."""
         return secrets.redact("".join(filter(is_visible, text)))
 
-    def code(sign: str, text: str, style: str) -> Padding:
-        return Padding.indent(Text("\n".join(f"{sign} {line}" for line in safe(text).split("\n")), style), 2)
+    def code(sign: str, text: str, style: str) -> Text:
+        return Text("\n".join(f"  {sign} {line}" for line in safe(text).split("\n")), style)
 
-    def shown(finding: Finding) -> Iterator[RenderableType]:
-        yield Text.assemble(
-            "\n", (finding.severity, _COLOURS[finding.severity]), " ", (safe(finding.title), "bold")
-        )
-        yield Text(f"  {safe(finding.path)}:{finding.line}", "dim")
-        yield code("|", finding.quote, "") if finding.suggestion is None else code("-", finding.quote, "red")
-        if finding.suggestion is not None:
-            yield code("+", finding.suggestion, "green")
-        yield Padding.indent(Text(safe(finding.body)), 2)
+    def prose(text: str, style: str = "") -> Text:
+        wrapper = TextWrapper(width, "  ", "  ", break_long_words=False, break_on_hyphens=False)
+        return Text("\n".join(map(wrapper.fill, safe(text).split("\n"))), style)
 
     for finding in result.findings:
-        yield from shown(finding)
+        severity = (finding.severity, _COLOURS[finding.severity])
+        yield Text.assemble("\n", severity, " ", (safe(finding.title), "bold"))
+        yield Text(f"  {safe(finding.path)}:{finding.line}", "dim")
+        if finding.suggestion is None:
+            yield code("|", finding.quote, "")
+        else:
+            yield from (code("-", finding.quote, "red"), code("+", finding.suggestion, "green"))
+        yield prose(finding.body)
     for finding in result.dropped:
         yield Text(safe(f"\nDropped on a second look: {finding.title}"), "dim")
-        yield Padding.indent(Text(safe(finding.dropped), "dim"), 2)
+        yield prose(finding.dropped, "dim")
     spent = f" {figures.cost(result.usage)}, {figures.duration(result.seconds)}."
     yield Text.assemble("\n", (f"{figures.headline(result)}.", "bold"), spent)
     for stage in result.unfinished:
@@ -47,10 +48,8 @@ def review_for_terminal(result: Result, secrets: Secrets) -> Iterator[Renderable
         if coverage.unread:
             yield Text(safe(f"Too large to read, or not text: {', '.join(coverage.unread)}"), "yellow")
         if coverage.skipped:
-            yield Text(
-                safe(f"Skipped: {', '.join(f'{path} ({why})' for path, why in coverage.skipped.items())}"),
-                "dim",
-            )
+            listed = ", ".join(f"{path} ({why})" for path, why in coverage.skipped.items())
+            yield Text(safe(f"Skipped: {listed}"), "dim")
 
 
 def review_as_data(result: Result) -> dict[str, object]:

@@ -15,6 +15,10 @@ _QUIET_TOOLS = {"LANG": "C.UTF-8", "TERM": "dumb", "PAGER": "cat", "GIT_TERMINAL
 _SCRATCH = Path("/tmp")
 
 
+class NoSandbox(Fault):
+    """Commands can't be confined on this machine."""
+
+
 class Mount(NamedTuple):
     source: Path
     target: Path
@@ -40,7 +44,7 @@ class Sandbox:
         """`private` are directories that stay out of sight, wherever they lie."""
         program = shutil.which("bwrap", path=environment.get("PATH"))
         if program is None:
-            raise Fault(
+            raise NoSandbox(
                 "The sandbox needs bubblewrap, which is not installed. Install it (on Debian and Ubuntu: "
                 "sudo apt-get install bubblewrap). It runs on Linux only."
             )
@@ -82,7 +86,7 @@ class Sandbox:
 
 def refusal(said: str) -> Fault:
     """For a sandbox that did not start."""
-    return Fault(
+    return NoSandbox(
         f"The sandbox won't start ({' '.join(said.split())}). It needs unprivileged user namespaces. On "
         "Ubuntu 24.04 and later, allow them with "
         "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`. "
