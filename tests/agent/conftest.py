@@ -1,0 +1,55 @@
+import asyncio
+import os
+from dataclasses import dataclass
+
+import pytest
+
+from attractor.agent.builtin import CODING_TOOLS
+from attractor.agent.loop import Agent, Task
+from attractor.agent.tool import Desk
+from attractor.agent.verdict import REPORT_OUTCOME
+from attractor.llm.providers import connect, find_endpoint
+from attractor.record.events import ignore
+from attractor.record.journal import VERSION, Begun, Journal
+from attractor.record.secrets import Secrets
+from attractor.record.transcript import Prompt
+from attractor.workspace.repository import Repository
+from attractor.workspace.sandbox import Sandbox, clean_environment
+from attractor.workspace.snapshot import snapshot
+from tests.repositories import commit
+from tests.standins.models import Say
+
+
+@dataclass
+class Worked:
+    outcome: object
+    results: list
+    """What each tool call gave, in order."""
+
+
+@pytest.fixture
+def work(tmp_path, models):
+    """Runs the real agent, in the real sandbox, on a checkout of `files`. A turn is a reply or a list of calls."""
+
+    async def run(files, environment, task):
+        head = commit(tmp_path / "project", files)
+        repository = await Repository.open(tmp_path / "project", environment)
+        sandbox = Sandbox.on_this_machine(environment, [repository.root, tmp_path / "run"])
+        journal = Journal.create(
+            tmp_path / "run", Secrets(), Begun(version=VERSION, pipeline="p", params={}, time="")
+        )
+        model = connect(find_endpoint("anthropic/claude-sonnet-5-6", models.environment("anthropic")))
+        async with snapshot(repository, head, clean_environment(environment, ()), sandbox) as workspace:
+            with workspace.shell(writable=True) as shell:
+                conclusion = await Agent(task, model, Desk(shell, journal, "a#1"), ignore).work()
+        await model.close()
+        return Worked(conclusion.outcome, [text for request in models.requests for text in request.results])
+
+    def start(*turns, files=None, environment=None, max_turns=20, **task):
+        replies = [Say(calls=turn) if isinstance(turn, list) else turn for turn in turns]
+        models.script = lambda request: replies.pop(0) if replies else Say("Done.")
+        variables = {"PATH": os.environ["PATH"], "HOME": str(tmp_path / "home"), **(environment or {})}
+        task = Task("System.", [Prompt(text="Go.")], [*CODING_TOOLS, REPORT_OUTCOME], max_turns, **task)
+        return asyncio.run(run(files or {}, variables, task))
+
+    return start

@@ -1,0 +1,52 @@
+import pytest
+
+from tests.standins.models import Call, Say
+
+LOOK = [Call("glob", {"pattern": "*"})]
+CUT = Say("So", calls=[Call("write_file", {"path": "a", "content": "half"})], stop="length")
+
+
+def verdict(status, **more):
+    return [Call("report_outcome", {"status": status, **more})]
+
+
+@pytest.mark.parametrize(
+    ("turns", "task", "status", "requests"),
+    [
+        ([Say("Done.")], {}, "success", 1),
+        ([LOOK + verdict("FAIL")], {}, "fail", 1),
+        ([LOOK, Say()], {}, "success", 2),
+        ([Say(), LOOK, Say("Done.")], {}, "success", 3),
+        ([Say(), Say()], {}, "fail", 2),
+        ([CUT, Say("Done.")], {}, "success", 2),
+        ([CUT, CUT], {}, "fail", 2),
+        ([Say("No.", stop="refusal")], {}, "fail", 1),
+        ([LOOK] * 9, {"max_turns": 3}, "partial_success", 3),
+        ([LOOK, verdict("success")], {"max_turns": 2}, "success", 2),
+        ([LOOK] * 9, {"must_wrap_up": lambda: True}, "partial_success", 2),
+        ([Say("It passes."), verdict("success")], {"needs_verdict": True}, "success", 2),
+        ([Say("It passes."), Say("Truly.")], {"needs_verdict": True}, "retry", 2),
+        ([LOOK] * 9, {"max_turns": 2, "needs_verdict": True}, "fail", 2),
+    ],
+)
+def test_how_the_work_ends(work, models, turns, task, status, requests):
+    assert (work(*turns, **task).outcome.status, len(models.requests)) == (status, requests)
+
+
+def test_a_verdict_carries_its_routing_and_a_custom_word_is_a_label(work):
+    outcome = work(verdict("needs_tests", suggested_next_ids=["a", 2], context_updates={"n": 1})).outcome
+    assert (outcome.status, outcome.preferred_label) == ("success", "needs_tests")
+    assert (outcome.suggested_next_ids, outcome.context_updates) == (("a", "2"), {"n": 1})
+
+
+def test_the_calls_of_a_reply_that_was_cut_off_are_not_run(work):
+    assert work(CUT, LOOK).results == ["Not run.", "Nothing matches."]
+
+
+def test_a_wrong_call_is_explained_and_the_work_goes_on(work):
+    worked = work([Call("fly", {}), Call("read_file", {"file": "a"}), Call("bash", {"command": "a\0"})])
+    unknown, misnamed, unrunnable = worked.results
+    assert "There is no tool fly. The tools are read_file," in unknown
+    assert "path: Field required" in misnamed
+    assert "no NUL" in unrunnable
+    assert worked.outcome.status == "success"

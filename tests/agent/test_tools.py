@@ -1,0 +1,139 @@
+import os
+import subprocess
+import sys
+import uuid
+
+import pytest
+
+from tests.repositories import git
+from tests.standins.models import Call
+
+
+def bash(command, **more):
+    return Call("bash", {"command": command, **more})
+
+
+def read(path, **more):
+    return Call("read_file", {"path": path, **more})
+
+
+def edit(path, old, new, **more):
+    return Call("edit_file", {"path": path, "old_string": old, "new_string": new, **more})
+
+
+def test_reading_numbers_lines_as_git_does_and_says_how_to_go_on(work):
+    files = {"a": b"\xef\xbb\xbfone\r\ntw\x0co\nthree\n", "empty": "", "b.bin": b"\0\1"}
+    assert work(
+        [read("a", limit=2), read("a", offset=3), read("empty"), read("b.bin"), read("no")], files=files
+    ).results == [
+        "1\tone\n2\ttw\x0co\n[The file has 3 lines. Go on with offset=3.]",
+        "3\tthree",
+        "empty has 0 lines.",
+        "b.bin is a binary file of 2 bytes.",
+        "no: No such file or directory.",
+    ]
+
+
+def test_an_edit_keeps_line_ends_other_bytes_and_the_mode(work):
+    calls = [bash("chmod +x a"), edit("a", "one\ntwo", "1\n2"), bash("test -x a && cat -v a")]
+    assert work(calls, files={"a": b"one\r\ntwo\r\n\xe9\r\n"}).results[-1] == "1^M\n2^M\nM-i^M\n"
+
+
+def test_an_edit_must_match_exactly_once(work):
+    calls = [edit("a", "z", "y"), edit("a", "x", "y"), edit("a", "x", "y", replace_all=True), read("a")]
+    absent, twice, _, content = work(calls, files={"a": "x x"}).results
+    assert ("is not in a" in absent, "2 times" in twice, content) == (True, True, "1\ty y")
+
+
+def test_searches_see_new_files_and_not_ignored_ones(work):
+    calls = [
+        Call("write_file", {"path": "src/deep/new.py", "content": "Needle = 2\n"}),
+        Call("write_file", {"path": "build/out.py", "content": "needle\n"}),
+        Call("glob", {"pattern": "**/*.py"}),
+        Call("grep", {"pattern": r"needle\s*=\s*\d", "ignore_case": True}),
+        Call("grep", {"pattern": "needle", "path": "*.txt"}),
+        Call("grep", {"pattern": "("}),
+    ]
+    *_, listed, found, nothing, broken = work(
+        calls, files={".gitignore": "build\n", "é.py": "needle = 1\n"}
+    ).results
+    assert sorted(listed.split("\n")) == ["src/deep/new.py", "é.py"]
+    assert found == "src/deep/new.py:1:Needle = 2\né.py:1:needle = 1"
+    assert (nothing, "parenthesis" in broken) == ("Nothing matches.", True)
+
+
+def test_long_output_keeps_its_head_and_tail_and_the_exit_code(work):
+    (output,) = work([bash("seq 2000000; exit 3")]).results
+    assert output.startswith("1\n2\n")
+    assert output.endswith("2000000\n\n[Exit code 3.]")
+    assert "bytes left out" in output
+    assert len(output) < 31_000
+
+
+@pytest.mark.parametrize(("ending", "said"), [("sleep 60", "[Killed after 1 s.]"), ("true", "[No output.]")])
+def test_a_command_leaves_no_process_behind(work, ending, said):
+    name = uuid.uuid4().hex
+    assert work(
+        [bash(f"setsid bash -c 'exec -a {name} sleep 60' & {ending}", timeout_seconds=1)]
+    ).results == [said]
+    assert subprocess.run(["pgrep", "-f", name], capture_output=True).stdout == b""
+
+
+def test_git_works_in_a_directory_of_its_own(work, tmp_path):
+    command = "git mv a b && git -c user.name=x -c user.email=x@x commit -qm Move && git log --format=%s"
+    assert work([bash(command)], files={"a": "1"}).results == ["Move\nChange\n"]
+    assert git(tmp_path / "project", "log", "--format=%s", "--name-only") == "Change\n\na"
+
+
+def test_file_tools_stay_in_the_checkout_through_links_too(work, tmp_path):
+    (tmp_path / "outside").write_text("private")
+    links = bash(
+        f"ln -s {tmp_path}/outside file; ln -s {tmp_path} dir; ln -s .git g; ln -s a inside; mkfifo pipe"
+    )
+    reads = [read(path) for path in ("file", "dir/outside", "../outside", "g/config", "pipe", ".")]
+    writes = [
+        Call("write_file", {"path": path, "content": "x"}) for path in ("file", "dir/new", "g/config", "pipe")
+    ]
+    _, inside, *refused = work([links, read("inside"), *reads, *writes], files={"a": "1"}).results
+    assert inside == "1\t1"
+    assert not any(text.startswith(("1\t", "Wrote")) for text in refused)
+    assert ((tmp_path / "outside").read_text(), (tmp_path / "new").exists()) == ("private", False)
+
+
+def test_scratch_files_last_between_commands(work):
+    assert work([bash("echo kept > /tmp/note"), bash("cat /tmp/note")]).results[1] == "kept\n"
+
+
+def test_toolchains_under_the_home_are_there_without_their_credentials(work, tmp_path):
+    home = tmp_path / "home"
+    for name in (
+        ".cargo/bin/tool",
+        ".cargo/credentials.toml",
+        "kit/bin/other",
+        "kit/token",
+        ".ssh/id",
+        ".npmrc",
+    ):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text("#!/bin/sh\necho works")
+        (home / name).chmod(0o755)
+    path = f"{home}/.cargo/bin:{home}/kit/bin:{home}:{os.environ['PATH']}"
+    calls = [
+        bash("tool; other"),
+        bash("cd; find . -type f | sort"),
+        bash("echo x > ~/kit/bin/other; cat /etc/shadow"),
+    ]
+    ran, visible, refused = work(calls, environment={"PATH": path}).results
+    assert (ran, visible) == ("works\nworks\n", "./.cargo/bin/tool\n./kit/bin/other\n")
+    assert "Read-only file system" in refused
+    assert "/etc/shadow: No such file" in refused
+
+
+def test_an_editable_install_imports_the_commit_and_not_the_real_checkout(work, tmp_path):
+    project = tmp_path / "project"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project / ".venv"], check=True)
+    (next(project.glob(".venv/lib/*/site-packages")) / "editable.pth").write_text(f"{project}/src")
+    calls = [edit("src/shop.py", "1", "2"), bash(".venv/bin/python -c 'import shop; print(shop.n)'")]
+    files = {".gitignore": ".venv\n", "src/shop.py": "n = 1\n"}
+    environment = {"PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}"}
+    assert work(calls, files=files, environment=environment).results[1] == "2\n"

@@ -1,0 +1,107 @@
+import json
+import shutil
+
+import pytest
+
+from tests.repositories import commit, git
+from tests.reviewers import AFTER, BEFORE, finding, results, script
+from tests.standins.models import Call, Refuse
+
+
+@pytest.fixture
+def key(models):
+    return models.environment("openai")
+
+
+@pytest.fixture
+def branch(project):
+    commit(project, {"app.py": BEFORE})
+    git(project, "switch", "--create", "topic")
+    commit(project, {"app.py": AFTER}, "Divide the fifth")
+
+
+@pytest.mark.usefixtures("branch")
+def test_a_branch_is_reviewed_in_the_terminal(attractor, models, key, project):
+    models.script = script(bugs=[[finding(title="Bad \x1b]0;title\x07[red]", suggestion="value_5 = 5")]])
+    ran = attractor("review", **key)
+    assert ran.returncode == 0, ran.stderr
+    assert (
+        "high Bad ]0;title[red]\n  app.py:5\n  - value_5 = 5 / 0\n  + value_5 = 5\n  Input5 breaks.\n"
+        in ran.stdout
+    )
+    assert "1 finding (1 high)." in ran.stdout
+    assert "> Divide the fifth" in models.requests[0].prompt
+    assert git(project, "status", "--porcelain", "--ignored") == ""
+
+
+@pytest.mark.usefixtures("branch")
+def test_long_text_is_shown_whole(attractor, models, key):
+    models.script = script(bugs=[[finding(body="word " * 100, suggestion="x = " + "1 + " * 50 + "1")]])
+    shown = attractor("review", **key).stdout
+    assert (shown.count("word"), "1 + " * 50 in shown) == (100, True)
+
+
+@pytest.mark.usefixtures("branch")
+def test_json_is_one_document_and_a_failed_reviewer_exits_1(attractor, models, key, tmp_path):
+    models.script = script(bugs=[[finding()]], style=[Refuse(500)])
+    ran = attractor("review", "--json", "--model", "openai/gpt-4o", "--logs-root", tmp_path / "run", **key)
+    document = json.loads(ran.stdout)
+    assert (ran.returncode, document["complete"]) == (1, False)
+    assert [(item["path"], item["line"]) for item in document["findings"]] == [("app.py", 5)]
+    assert [stage["node"] for stage in document["stages"] if stage["status"] != "success"] == ["style"]
+    assert {request.model for request in models.requests} == {"gpt-4o"}
+    assert (tmp_path / "run/journal.jsonl").exists()
+
+
+@pytest.mark.usefixtures("branch")
+def test_uncommitted_and_ignored_files_never_reach_the_model(attractor, models, key, project):
+    (project / ".env").write_text("PASSWORD=private")
+    (project / "app.py").write_text("private")
+    models.script = script(bugs=[[Call("bash", {"command": "grep -r private . ; ls -A"})]])
+    assert "uncommitted changes are not reviewed" in attractor("review", **key).stderr
+    assert results(models) == [".git\napp.py\n"]
+
+
+@pytest.mark.usefixtures("branch")
+def test_a_branchs_own_settings_count_only_when_asked_for(attractor, models, key, project):
+    commit(project, {".github/attractor.yml": "model: openai/gpt-4o\n"})
+    for arguments, model in [((), "gpt-6.2-sol"), (("--settings-from", "HEAD"), "gpt-4o")]:
+        attractor("review", "--base", "HEAD~1", *arguments, **key)
+        assert models.requests[-1].model == model
+        assert "File app.py" not in models.requests[-1].prompt
+
+
+@pytest.mark.usefixtures("branch")
+@pytest.mark.parametrize(
+    ("arguments", "message"), [((), "Set ANTHROPIC_API_KEY"), (("--base", "nope"), '"nope" names no commit')]
+)
+def test_a_mistake_gets_one_message(attractor, arguments, message):
+    ran = attractor("review", *arguments)
+    assert (ran.returncode, ran.stdout, ran.stderr.count("\n")) == (1, "", 1)
+    assert message in ran.stderr
+
+
+@pytest.mark.usefixtures("branch")
+def test_without_bubblewrap_it_takes_an_explicit_switch(attractor, key, tmp_path):
+    (tmp_path / "bin").mkdir()
+    for name in ("git", "sh"):
+        (tmp_path / "bin" / name).symlink_to(shutil.which(name))
+    refused = attractor("review", PATH=str(tmp_path / "bin"), **key)
+    assert "apt-get install bubblewrap" in refused.stderr
+    assert "--no-sandbox" in refused.stderr
+    assert attractor("review", "--no-sandbox", PATH=str(tmp_path / "bin"), **key).returncode == 0
+
+
+def test_the_demo_replays_a_review_without_a_key_and_says_so(attractor, tmp_path):
+    ran = attractor("demo", "--logs-root", tmp_path / "run")
+    assert ran.returncode == 0, ran.stderr
+    assert "replays recorded, model-written replies" in ran.stdout
+    assert "orders/store.py:17" in ran.stdout
+    assert "orders/web.py:12" in ran.stdout
+    entries = [json.loads(line) for path in tmp_path.glob("run/**/transcript.jsonl") for line in path.open()]
+    assert {entry["error"] for entry in entries if entry["kind"] == "result"} == {False}
+
+
+def test_the_demo_uses_the_model_when_there_is_a_key(attractor, models, key):
+    ran = attractor("demo", **key)
+    assert ("replays" in ran.stdout, "No findings" in ran.stdout, len(models.requests)) == (False, True, 4)

@@ -1,0 +1,136 @@
+"""action.yml itself, and the workflow that `init` writes, under the tools that others wrote for them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from github import Auth, Github
+
+from tests.repositories import commit, git
+from tests.reviewers import finding, open_pull, script
+from tests.standins.runner import COMMAND
+
+ROOT = Path(__file__).parents[1]
+TOOLS = os.pathsep.join(
+    [str(ROOT / ".cache/tools/bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
+)
+
+
+def tool(name):
+    return shutil.which(name, path=TOOLS) or pytest.skip(f"{name} is not installed; conda-forge has it")
+
+
+def run(*command, cwd, **variables):
+    ran = subprocess.run(
+        command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, timeout=280
+    )
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout
+
+
+@pytest.fixture
+def initialised(tmp_path):
+    """A repository with the workflow that `init` writes, and with the Action in `bot-copy`."""
+    project = tmp_path / "project"
+    commit(project, {})
+    run(*COMMAND, "init", "--provider=anthropic", f"--action=octo-org/attractor-bot@{'a' * 40}", cwd=project)
+    return project
+
+
+def with_local_action(workflow, path):
+    return re.sub(r"octo-org/attractor-bot@\w+", path, workflow)
+
+
+def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
+    hub, models, runner, initialised, tmp_path
+):
+    workflow = with_local_action(
+        (initialised / ".github/workflows/attractor.yml").read_text(), "./.attractor"
+    )
+    workflow = workflow.replace("- uses: ./.attractor", "- id: bot\n        uses: ./.attractor")
+    workflow += '      - run: echo "got ${{ steps.bot.outputs.result }} ${{ steps.bot.outputs.findings }}"\n'
+    (tmp_path / "workflow.yml").write_text(workflow)
+    # These would run in place of the real ones if the checkout were on the import path.
+    planted = {
+        f"{name}.py": "raise SystemExit('the pull request ran')"
+        for name in ("pip", "venv", "attractor", "click")
+    }
+    pull = open_pull(hub, on_branch=planted)
+    models.script = script(bugs=[[finding(suggestion="value_5 = 5")]])
+    job = runner.job(pull)
+    for name in git(
+        ROOT, "ls-files", "action.yml", "bot", "pipelines", "requirements", "scripts"
+    ).splitlines():
+        (job.checkout / ".attractor" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, job.checkout / ".attractor" / name, follow_symlinks=False)
+
+    variables = {
+        "GITHUB_API_URL": hub.url,
+        "GITHUB_GRAPHQL_URL": hub.graphql_url,
+        "GITHUB_REPOSITORY": hub.repository,
+        "ANTHROPIC_BASE_URL": models.url,
+    }
+    output = run(
+        tool("act"),
+        "pull_request",
+        f"--workflows={tmp_path / 'workflow.yml'}",
+        f"--eventpath={job.environment['GITHUB_EVENT_PATH']}",
+        "--platform=ubuntu-24.04=-self-hosted",
+        "--action-offline-mode",
+        "--no-cache-server",
+        "--cache-server-addr=127.0.0.1",
+        "--artifact-server-addr=127.0.0.1",
+        "--container-daemon-socket=-",
+        f"--secret=GITHUB_TOKEN={runner.token}",
+        f"--secret=ANTHROPIC_API_KEY={models.key}",
+        *(f"--env={name}={value}" for name, value in variables.items()),
+        cwd=job.checkout,
+        XDG_CACHE_HOME=str(tmp_path / "cache"),
+        XDG_CONFIG_HOME=str(tmp_path / "config"),
+        ACT_DISABLE_VERSION_CHECK="1",
+    )
+
+    assert "got reviewed 1" in output
+    posted = (
+        Github(base_url=hub.url, auth=Auth.Token(runner.token)).get_repo(hub.repository).get_pull(pull.number)
+    )
+    assert [review.commit_id for review in posted.get_reviews()] == [pull.head]
+    assert [(comment.path, comment.line) for comment in posted.get_review_comments()] == [("app.py", 5)]
+
+
+def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(initialised):
+    written = initialised / ".github/workflows/attractor.yml"
+    written.with_name("local.yml").write_text(with_local_action(written.read_text(), "./"))
+    shutil.copy(ROOT / "action.yml", initialised)
+    for directory in (initialised, ROOT):
+        assert run(tool("actionlint"), cwd=directory, PATH=TOOLS) == ""
+
+
+def test_zizmor_finds_nothing_in_the_action_or_the_workflows(initialised):
+    audited = [
+        ROOT / "action.yml",
+        ROOT / ".github/workflows/ci.yml",
+        initialised / ".github/workflows/attractor.yml",
+    ]
+    assert "No findings" in run(tool("zizmor"), "--offline", "--strict-collection", *audited, cwd=ROOT)
+
+
+@pytest.mark.parametrize(("kind", "changed"), [("github-hosted", True), ("self-hosted", False)])
+def test_only_a_hosted_runner_is_changed_to_bring_up_the_sandbox(tmp_path, kind, changed):
+    log = tmp_path / "log"
+    log.touch()
+    (tmp_path / "bash").symlink_to(shutil.which("bash"))
+    (tmp_path / "sudo").write_text(f'#!/bin/sh\necho "$@" >> {log}\n')
+    (tmp_path / "sudo").chmod(0o755)
+    run(
+        ROOT / "scripts/prepare-runner",
+        cwd=tmp_path,
+        PATH=str(tmp_path),
+        RUNNER_ENVIRONMENT=kind,
+        RUNNER_OS="Linux",
+    )
+    assert ("bubblewrap" in log.read_text(), "apparmor_restrict" in log.read_text()) == (changed, changed)
