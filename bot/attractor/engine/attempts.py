@@ -4,6 +4,7 @@ import asyncio
 import random
 from itertools import count
 
+from attractor.engine.context import updates_of
 from attractor.engine.nodes import Visit
 from attractor.engine.routing import asks_for_retry
 from attractor.graph import values
@@ -28,7 +29,10 @@ async def settle(visit: Visit) -> Outcome:
         async with asyncio.timeout(seconds):
             return await _with_retries(visit)
     except TimeoutError:
-        return _given_up(visit, f"It timed out after {seconds:g} s.")
+        reason = f"It timed out after {seconds:g} s."
+        # A timeout is no verdict, and a partial success would meet the gate.
+        is_gate = attributes.read("goal_gate", values.flag, False)
+        return Outcome.failure(reason) if is_gate else _given_up(visit, reason)
 
 
 async def _with_retries(visit: Visit) -> Outcome:
@@ -57,7 +61,7 @@ async def _with_retries(visit: Visit) -> Outcome:
         delay = min(_FIRST_DELAY * 2 ** min(attempt - 1, 10), _LONGEST_DELAY) * random.uniform(0.5, 1.5)
         visit.run.emit(StepRetrying(visit.path, attempt + 1, delay, outcome.notes))
         await asyncio.sleep(delay)
-    if asks_for_retry(visit.graph, visit.node, outcome, {**visit.context, **outcome.context_updates}):
+    if asks_for_retry(visit.graph, visit.node, outcome, {**visit.context, **updates_of(outcome)}):
         return outcome
     given_up = _given_up(visit, f"It asked for a retry, and had none left. {outcome.notes}".strip())
     return outcome.model_copy(update={"status": given_up.status, "notes": given_up.notes})

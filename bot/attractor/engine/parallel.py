@@ -1,14 +1,18 @@
 """Fan out and join."""
 
 import asyncio
+from collections.abc import Collection
 
 from pydantic import JsonValue
 
 from attractor.engine.nodes import NodeType, Visit
 from attractor.graph import values
 from attractor.record.faults import Fault, Outage
+from attractor.record.journal import Step
 from attractor.record.outcome import Outcome, Status, Trail
-from attractor.record.paths import segment
+from attractor.record.paths import node_of, segment
+
+RESULTS = "parallel.results"
 
 _JOIN_POLICY = values.one_of("wait_all", "first_success")
 _ERROR_POLICY = values.one_of("continue", "fail_fast", "ignore")
@@ -33,12 +37,49 @@ async def _fork(visit: Visit) -> Outcome:
     for name, fault in faults.items():
         if not (won or (survives and isinstance(fault, Outage))):
             raise fault
-        lost = Trail(latest={name: Status.FAIL})
-        results[name] = Outcome(status=Status.FAIL, notes=str(fault), trail=lost)
-    if error_policy == "ignore":
-        results = {name: result for name, result in results.items() if result.status is not Status.FAIL}
+        results[name] = Outcome(status=Status.FAIL, notes=str(fault), trail=_cut_off(visit, name))
     counted = {name: end for name, end in results.items() if not won or end.status is Status.SUCCESS}
-    return _joined(results, counted, must_pass=error_policy == "fail_fast" or first_success)
+    failed = {name: end for name, end in counted.items() if end.status is Status.FAIL}
+    ignored = failed.keys() if error_policy == "ignore" else set[str]()
+
+    if (
+        failed.keys() == counted.keys()
+        or (failed and error_policy == "fail_fast")
+        or (first_success and not won)
+    ):
+        status = Status.FAIL
+    elif all(end.status is Status.SUCCESS for name, end in counted.items() if name not in ignored):
+        status = Status.SUCCESS
+    else:
+        status = Status.PARTIAL_SUCCESS
+    listed: list[JsonValue] = [
+        {"node_id": name, **end.model_dump(mode="json", exclude={"trail", "suggested_next_ids"})}
+        for name, end in results.items()
+        if error_policy != "ignore" or end.status is not Status.FAIL
+    ]
+    return Outcome(
+        status=status,
+        notes="" if status is Status.SUCCESS else " ".join(end.notes for end in failed.values()),
+        context_updates={RESULTS: listed, "parallel.count": len(listed)},
+        trail=_merged(counted, ignored),
+    )
+
+
+def _prefix(visit: Visit, branch: str) -> str:
+    return f"{visit.path}/{segment(branch)}/"
+
+
+def _cut_off(visit: Visit, branch: str) -> Trail:
+    """How far a branch came before a fault. The step that the fault stopped counts as failed."""
+    prefix = _prefix(visit, branch)
+    return Trail(
+        latest={
+            node_of(path): entry.outcome.status if isinstance(entry, Step) else Status.FAIL
+            for path, entry in visit.run.journal.visits.items()
+            if path.startswith(prefix)
+            and not (isinstance(entry, Step) and entry.outcome.status is Status.SKIPPED)
+        }
+    )
 
 
 async def _run_branches(visit: Visit, decisive: set[Status]) -> dict[str, Outcome | Fault]:
@@ -52,7 +93,7 @@ async def _run_branches(visit: Visit, decisive: set[Status]) -> dict[str, Outcom
     async def branch(name: str) -> None:
         async with slots:
             try:
-                outcome = ended[name] = await visit.branch(f"{visit.path}/{segment(name)}/", name, join)
+                outcome = ended[name] = await visit.branch(_prefix(visit, name), name, join)
             except Fault as fault:
                 ended[name] = fault
                 return
@@ -65,38 +106,27 @@ async def _run_branches(visit: Visit, decisive: set[Status]) -> dict[str, Outcom
     return {name: ended[name] for name in names if name in ended}
 
 
-def _joined(results: dict[str, Outcome], counted: dict[str, Outcome], must_pass: bool) -> Outcome:
-    failed = [name for name, result in counted.items() if result.status is Status.FAIL]
+def _merged(branches: dict[str, Outcome], ignored: Collection[str]) -> Trail:
+    """An ignored branch leaves no failure behind, but its goal gates must still be met."""
     latest: dict[str, Status] = {}
     walked_past: list[str] = []
-    for name, result in counted.items():
-        trail = result.trail or Trail(latest={})
-        latest.update(trail.latest)
+    for name, end in branches.items():
+        trail = end.trail or Trail(latest={})
+        # A branch can fail although none of its nodes did, as at a dead end.
+        whole = f"branch {name}"
+        for node, status in {**trail.latest, whole: end.status}.items():
+            # Branches can share a node, and its success in one doesn't undo its failure in another.
+            latest[node] = max(status, latest.get(node, status), key=_BEST_FIRST.index)
+        if name in ignored:
+            continue
         walked_past += trail.walked_past
-        if name in failed and not trail.walked_past:
-            walked_past += [node for node, status in trail.latest.items() if not status.passed] or [
-                f"branch {name}"
-            ]
-    if not results or (failed and must_pass):
-        status = Status.FAIL
-    elif all(result.status is Status.SUCCESS for result in counted.values()):
-        status = Status.SUCCESS
-    else:
-        status = Status.PARTIAL_SUCCESS
-    listed: list[JsonValue] = [
-        {"node_id": name, **result.model_dump(mode="json", exclude={"trail", "suggested_next_ids"})}
-        for name, result in results.items()
-    ]
-    return Outcome(
-        status=status,
-        notes=" ".join(counted[name].notes for name in failed),
-        context_updates={"parallel.results": listed, "parallel.count": len(listed)},
-        trail=Trail(latest=latest, walked_past=tuple(walked_past)),
-    )
+        if end.status is Status.FAIL:
+            walked_past += [node for node, status in trail.latest.items() if not status.passed] or [whole]
+    return Trail(latest=latest, walked_past=tuple(dict.fromkeys(walked_past)))
 
 
 async def _fan_in(visit: Visit) -> Outcome:
-    listed = visit.context.get("parallel.results")
+    listed = visit.context.get(RESULTS)
     results = [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
     if not results:
         return Outcome.failure("No branch left a result to join.")

@@ -18,13 +18,17 @@ _ACCELERATOR = re.compile(r"^(?:\[\w\]|\w\)|\w -)\s+")
 class Hop:
     target: str
     edge: Edge | None = None
-    """None for a jump to a retry target."""
+    """None for a jump to a retry target or a join."""
     past_failure: bool = False
     """The step failed, and nothing in the graph deals with that."""
 
 
 def next_hop(graph: Graph, node: Node, outcome: Outcome, context: Context) -> Hop | None:
     edges = graph.outgoing[node.id]
+    if node.type == "parallel":
+        return _after_fork(graph, node, outcome)
+    if outcome.status is Status.RETRY and (asking := _retry_edges(edges, outcome, context)):
+        return _along(_best(asking))
     if matching := [edge for edge in edges if edge.condition and holds(edge.condition, outcome, context)]:
         return _along(_best(matching))
     plain = [edge for edge in edges if not edge.condition]
@@ -41,12 +45,7 @@ def next_hop(graph: Graph, node: Node, outcome: Outcome, context: Context) -> Ho
 
 def asks_for_retry(graph: Graph, node: Node, outcome: Outcome, context: Context) -> bool:
     """Whether an edge takes over when the node's own retries have run out."""
-    return any(
-        holds(edge.condition, outcome, context)
-        for edge in graph.outgoing[node.id]
-        for clause in edge.condition
-        if (clause.key, clause.operator, clause.value.lower()) == ("outcome", "=", Status.RETRY)
-    )
+    return bool(_retry_edges(graph.outgoing[node.id], outcome, context))
 
 
 def dead_end(graph: Graph, node: Node, outcome: Outcome, context: Context) -> str:
@@ -68,6 +67,26 @@ def holds(condition: tuple[Clause, ...], outcome: Outcome, context: Context) -> 
 
 def normal_label(label: str) -> str:
     return _ACCELERATOR.sub("", label.strip().lower())
+
+
+def _after_fork(graph: Graph, fork: Node, outcome: Outcome) -> Hop:
+    """A fork's edges are its branches. It goes on to its join as if by one plain edge."""
+    join = graph.join_of(fork.id)
+    assert join is not None, "lint refuses a fork whose branches never meet"
+    if outcome.status is not Status.FAIL or graph.nodes[join].type == "conditional":
+        return Hop(join)
+    if targets := graph.retry_targets(fork.attributes):
+        return Hop(targets[0])
+    return Hop(join, past_failure=graph.nodes[join].type != "parallel.fan_in")
+
+
+def _retry_edges(edges: list[Edge], outcome: Outcome, context: Context) -> list[Edge]:
+    return [
+        edge
+        for edge in edges
+        if any(str(clause).lower() == "outcome=retry" for clause in edge.condition)
+        and holds(edge.condition, outcome, context)
+    ]
 
 
 def _equal(clause: Clause, outcome: Outcome, context: Context) -> bool:

@@ -11,7 +11,9 @@ from time import monotonic
 from pydantic import JsonValue
 
 from attractor.engine.attempts import settle
+from attractor.engine.context import updates_of
 from attractor.engine.nodes import Context, Run, Visit
+from attractor.engine.parallel import RESULTS
 from attractor.engine.routing import Hop, dead_end, next_hop
 from attractor.graph import values
 from attractor.graph.model import Graph, Node
@@ -40,21 +42,15 @@ class Walk:
         self._latest: dict[str, Status] = {}
         self._walked_past: dict[str, None] = {}
         self._iteration = 0
+        limit = graph.attributes.read("max_steps", values.count, STEPS_PER_NODE * len(graph.nodes))
+        self._limit = min(limit or HIGHEST_STEP_LIMIT, HIGHEST_STEP_LIMIT)
 
     async def go(self, name: str, until: str | None = None) -> Outcome:
         """Walks from a node to the exit or, for a branch, to the node `until`."""
-        graph = self._graph
-        limit = graph.attributes.read("max_steps", values.count, STEPS_PER_NODE * len(graph.nodes))
-        limit = limit or HIGHEST_STEP_LIMIT
-        steps = 0
         while name != until:
-            node = graph.nodes[name]
+            node = self._graph.nodes[name]
             if node.type == "exit" and (until or not self._unmet_gate()):
                 break
-            if (steps := steps + 1) > limit:
-                return self._failed(
-                    f"The run passed its limit of {limit} steps. Bound the loop, or raise max_steps."
-                )
             hop = self._back_from_exit() if node.type == "exit" else await self._advance(node)
             if isinstance(hop, str):
                 return self._failed(hop)
@@ -63,28 +59,31 @@ class Walk:
 
     async def _advance(self, node: Node) -> Hop | str:
         """Takes one step. Gives where to go next, or why the walk can't go on."""
-        outcome = await self._step(node)
+        self._visits[node.id] += 1
+        path = step_path(self._prefix, node.id, self._visits[node.id])
+        visits = self._run.journal.visits
+        if isinstance(recorded := visits.get(path), Step):
+            outcome = recorded.outcome
+        elif len(visits) - (path in visits) >= self._limit:
+            # The journal does the counting, so that loops in branches and around them share one limit.
+            return f"The run passed its limit of {self._limit} steps. Bound the loop, or raise max_steps."
+        else:
+            outcome = await self._step(node, path)
         self._absorb(node, outcome)
-        if node.type == "parallel" and (join := self._graph.join_of(node.id)):
-            return Hop(join)
         hop = next_hop(self._graph, node, outcome, self._context)
         if hop is None:
             if outcome.status is Status.FAIL:
-                return _failure_of(self._last_work[0] if node.type == "conditional" else node.id, outcome)
+                return _failure_of(self._last_work[0], outcome)
             return dead_end(self._graph, node, outcome, self._context)
-        if hop.past_failure and self._last_work[1].status is Status.FAIL:
+        if hop.past_failure:
             self._walked_past[self._last_work[0]] = None
         if hop.edge and hop.edge.attributes.read("loop_restart", values.flag, False):
             self._iteration += 1
             self._context.update(iteration=self._iteration, preferred_label="")
         return hop
 
-    async def _step(self, node: Node) -> Outcome:
+    async def _step(self, node: Node, path: str) -> Outcome:
         run, journal = self._run, self._run.journal
-        self._visits[node.id] += 1
-        path = step_path(self._prefix, node.id, self._visits[node.id])
-        if isinstance(recorded := journal.visits.get(path), Step):
-            return recorded.outcome
         # Steps that never wait would otherwise keep a signal or the time cap from being noticed.
         await asyncio.sleep(0)
         routing, began = run.node_types[node.type].routing, monotonic()
@@ -115,42 +114,51 @@ class Walk:
                 f"Forks are nested more than {MAX_DEPTH} deep. Does a branch lead to its own fork?"
             )
         context = {**self._context, "preferred_label": ""}
-        return await Walk(self._run, self._graph, context, prefix, self._depth + 1).go(first, until)
+        walk = Walk(self._run, self._graph, context, prefix, self._depth + 1)
+        walk._iteration = self._iteration
+        return await walk.go(first, until)
 
     def _record(self, entry: Step | Interrupted) -> None:
         self._run.journal.append(entry)
         self._run.emit(entry)
 
     def _absorb(self, node: Node, outcome: Outcome) -> None:
+        # These do no work, unless they fail on their own account, as past max_visits.
+        passed_on = node.type in ("start", "conditional") and outcome.status in (
+            self._previous.status,
+            Status.SUCCESS,
+        )
         self._previous = outcome
+        if node.type == "parallel":
+            self._context[RESULTS] = []  # a fork that was cut short must not leave an earlier fork's results
         self._updates.update(outcome.context_updates)
-        self._context.update(outcome.context_updates, outcome=outcome.status.value, current_node=node.id)
-        if outcome.preferred_label:
-            self._context["preferred_label"] = outcome.preferred_label
+        self._context.update(updates_of(outcome), current_node=node.id)
         if outcome.status is Status.SKIPPED:
             return
-        if outcome.trail:
-            self._latest.update(outcome.trail.latest)
-            self._walked_past.update(dict.fromkeys(outcome.trail.walked_past))
-        self._latest[node.id] = outcome.status
-        for name in [name for name in self._walked_past if self._latest.get(name, Status.FAIL).passed]:
-            del self._walked_past[name]
-        if node.type not in ("start", "conditional"):
+        trail = outcome.trail or Trail(latest={})
+        for name, status in {**trail.latest, node.id: outcome.status}.items():
+            self._latest[name] = status
+            if status.passed:
+                self._walked_past.pop(name, None)
+        self._walked_past.update(dict.fromkeys(trail.walked_past))
+        if not passed_on:
             self._last_work = (node.id, outcome)
 
     def _unmet_gate(self) -> Node | None:
-        nodes = (self._graph.nodes[name] for name, status in self._latest.items() if not status.passed)
-        return next((node for node in nodes if node.attributes.read("goal_gate", values.flag, False)), None)
+        for name, status in self._latest.items():
+            node = self._graph.nodes.get(name)
+            if node and not status.passed and node.attributes.read("goal_gate", values.flag, False):
+                return node
+        return None
 
     def _back_from_exit(self) -> Hop | str:
         gate = self._unmet_gate()
         assert gate is not None
-        targets = self._graph.retry_targets(gate.attributes) + self._graph.retry_targets(
-            self._graph.attributes
-        )
-        return (
-            Hop(targets[0]) if targets else f'The goal gate "{gate.id}" was not met, and has no retry_target.'
-        )
+        graph = self._graph
+        for target in graph.retry_targets(gate.attributes) + graph.retry_targets(graph.attributes):
+            if graph.nodes[target].type != "exit":
+                return Hop(target)
+        return f'The goal gate "{gate.id}" was not met, and has no retry_target.'
 
     def _conclusion(self) -> Outcome:
         name, last = self._last_work

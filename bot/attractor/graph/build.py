@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from attractor.graph.dot import read_dot
 from attractor.graph.model import SHAPES, TERMINAL_IDS, Graph, Node
@@ -16,6 +17,7 @@ _FILE_REFERENCE = re.compile(r"@(\S+)")
 
 def build_graph(source: str, file: str, read_file: ReadFile = lambda name: None) -> Graph:
     graph = read_dot(source, file)
+    read_file = cache(read_file)
     for node in graph.nodes.values():
         shape = node.attributes.get("shape") or "box"
         node.type = node.attributes.get("type") or SHAPES.get(shape.lower(), "")

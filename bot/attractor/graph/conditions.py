@@ -7,12 +7,14 @@ from typing import Literal
 _CLAUSE = re.compile(
     r"""
     \s*+ (?P<key> \w[\w.-]*+ ) \s*+
-    (?: (?P<operator> !=|= ) \s*+ (?: "(?P<quoted> (?:[^"\\]|\\.)*+ )" \s*+ | (?P<bare> [^"=&|<>]*+ ) ) )?
+    (?: (?P<operator> !=|=(?!~) ) \s*+
+        (?: "(?P<quoted> (?:[^"\\]|\\.)*+ )" \s*+ | (?P<bare> [^"=&|<>]*+ ) ) )?
     (?: && | \Z )
     """,
     re.VERBOSE | re.DOTALL,
 )
 _FOREIGN_OPERATOR = re.compile(r"\|\|?|[<>]=?|==|=~|!(?!=)|(?<!&)&(?!&)|\b(?:contains|matches|or|not|in)\b")
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 _WORD_OPERATOR = re.compile(r"\s(and|or)\s", re.IGNORECASE)
 
 
@@ -47,7 +49,8 @@ def parse_condition(text: str) -> tuple[Clause, ...]:
 
 
 def _cause(rest: str) -> str:
+    unquoted = _QUOTED.sub("", rest)
     remedy = "Write KEY=VALUE or KEY!=VALUE, and join clauses with &&."
-    if operator := _FOREIGN_OPERATOR.search(rest) or _WORD_OPERATOR.search(rest):
+    if operator := _FOREIGN_OPERATOR.search(unquoted) or _WORD_OPERATOR.search(unquoted):
         return f'the operator "{operator[0].strip()}" is not supported. {remedy}'
-    return f'"{rest.strip()}" is not a clause. {remedy}'
+    return f'"{rest.strip()[:80]}" is not a clause. {remedy}'

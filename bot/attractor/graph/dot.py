@@ -17,6 +17,11 @@ MAX_NODES = 20_000
 MAX_EDGES = 100_000
 MAX_ATTRIBUTES = 200
 MAX_ID_BYTES = 80
+MAX_EXPANDED = 10_000_000
+"""Characters in all attributes, once each node and edge has its own copy of those that it shares."""
+
+_SMALLEST_ATTRIBUTE = 20
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 _GRAMMAR = r"""
 start: "strict"i? DIGRAPH _name? body
@@ -50,6 +55,7 @@ HTML: /<(?:[^<>]++|<[^<>]*+>)*+>/
 """
 
 _ESCAPES = {'"': '"', "\\": "\\", "n": "\n", "t": "\t", "\n": ""}
+_NESTING = {"LBRACE": 1, "RBRACE": -1}
 _EXPECTED = {
     "RSQB": '"]"',
     "RBRACE": '"}"',
@@ -74,8 +80,11 @@ def read_dot(source: str, file: str) -> Graph:
     if len(source) > MAX_CHARACTERS:
         raise reader.too_much(Place(1, 1), f"{MAX_CHARACTERS:,} characters")
     source = source.removeprefix("\ufeff").replace("\r\n", "\n")
+    if found := _SURROGATE.search(source):
+        lines = source[: found.end()].split("\n")
+        raise reader.error(Place(len(lines), len(lines[-1])), "this is not text. Save the file as UTF-8.")
     try:
-        return reader.graph(_parser().parse(source))
+        return reader.graph(reader.parse(source))
     except UnexpectedCharacters as error:
         cause = _stray_character(source[error.pos_in_stream or 0 :])
         raise reader.error(Place(error.line, error.column), cause) from None
@@ -118,11 +127,13 @@ def _text(token: Token) -> str:
 
 @dataclass
 class _Scope:
-    depth: int = 0
+    nested: bool = False
     in_edge: bool = False
     node: Attributes = field(default_factory=Attributes)
     edge: Attributes = field(default_factory=Attributes)
     graph: Attributes = field(default_factory=Attributes)
+    local: Attributes = field(default_factory=Attributes)
+    """The node defaults that subgraphs set. Only these reach a node that was declared earlier."""
     members: dict[str, Place] = field(default_factory=dict)
 
 
@@ -131,12 +142,26 @@ class _Reader:
         self._file = file
         self._nodes: dict[str, Node] = {}
         self._edges: list[Edge] = []
+        self._expanded = 0
 
     def error(self, place: Place, message: str, rule: str = "syntax") -> GraphError:
         return GraphError(self._file, [Diagnostic(rule, "error", message, place)])
 
     def too_much(self, place: Place, limit: str) -> GraphError:
         return self.error(place, f"this passes the limit of {limit}. Make the pipeline smaller.", "limit")
+
+    def parse(self, source: str) -> Syntax:
+        parser: Any = _parser().parse_interactive(source)
+        depth = -1
+        try:
+            for token in parser.iter_parse():
+                depth += _NESTING.get(token.type, 0)
+                if depth > MAX_NESTING:
+                    raise self.too_much(_place(token), f"{MAX_NESTING} nested subgraphs")
+        except UnexpectedToken as error:
+            error.interactive_parser = parser  # lark needs it to tell exactly what could have come next
+            raise
+        return parser.resume_parse()
 
     def graph(self, tree: Syntax) -> Graph:
         keyword, *name, body = tree.children
@@ -145,10 +170,7 @@ class _Reader:
         return Graph(_text(name[0]) if name else "", scope.graph, self._nodes, self._edges, _place(keyword))
 
     def _body(self, body: Syntax, scope: _Scope) -> None:
-        brace, *statements = body.children
-        if scope.depth > MAX_NESTING:
-            raise self.too_much(_place(brace), f"{MAX_NESTING} nested subgraphs")
-        for statement in statements:
+        for statement in body.children[1:]:
             if statement.data == "chain":
                 self._chain(statement.children, scope)
             elif statement.data == "setting":
@@ -156,6 +178,8 @@ class _Reader:
             else:
                 kind, attributes = statement.children
                 self._set(getattr(scope, kind.lower()), attributes.children)
+                if scope.nested and kind.type == "NODE":
+                    self._set(scope.local, attributes.children)
 
     def _set(self, attributes: Attributes, settings: list[Syntax]) -> Attributes:
         for setting in settings:
@@ -177,12 +201,22 @@ class _Reader:
             for source, (target, place) in product(sources, targets.items()):
                 if len(self._edges) == MAX_EDGES:
                     raise self.too_much(place, f"{MAX_EDGES:,} edges")
-                self._edges.append(Edge(source, target, Attributes(attributes), place))
+                self._edges.append(Edge(source, target, self._copy(attributes, place), place))
+
+    def _copy(self, attributes: Attributes, place: Place) -> Attributes:
+        sizes = (len(key) + len(value) for key, value in attributes.items())
+        self._expanded += sum(max(size, _SMALLEST_ATTRIBUTE) for size in sizes)
+        if self._expanded > MAX_EXPANDED:
+            raise self.too_much(
+                place, f"{MAX_EXPANDED:,} characters in the attributes of all nodes and edges"
+            )
+        return Attributes(attributes)
 
     def _declare(self, node: Node, place: Place, scope: _Scope, settings: list[Syntax]) -> None:
+        defaults = scope.local if node.declared else scope.node
         if not node.declared:
             node.declared, node.place = True, place
-        node.attributes = self._set(Attributes(scope.node | node.attributes), settings)
+        node.attributes = self._copy(self._set(Attributes(defaults | node.attributes), settings), place)
 
     def _end(self, part: Syntax, scope: _Scope, is_edge: bool) -> dict[str, Place]:
         """The nodes on one side of an arrow."""
@@ -190,7 +224,11 @@ class _Reader:
             members = dict(self._mention(node.children[0]) for node in part.children)
         else:
             inner = _Scope(
-                scope.depth + 1, scope.in_edge or is_edge, Attributes(scope.node), Attributes(scope.edge)
+                nested=True,
+                in_edge=scope.in_edge or is_edge,
+                node=Attributes(scope.node),
+                edge=Attributes(scope.edge),
+                local=Attributes(scope.local),
             )
             self._body(part.children[-1], inner)
             members = inner.members

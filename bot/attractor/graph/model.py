@@ -1,7 +1,7 @@
 """A pipeline as data."""
 
-from collections import deque
-from collections.abc import Collection, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -30,6 +30,8 @@ TERMINAL_IDS = {"start": "start", "exit": "exit", "end": "exit"}
 """Ids that are the start or the exit when no node has that shape or type."""
 
 RETRY_TARGETS = ("retry_target", "fallback_retry_target")
+
+_FAILURES = ("outcome=fail", "outcome=retry", "outcome!=success")
 
 
 class Place(NamedTuple):
@@ -79,6 +81,14 @@ class Edge:
     def condition(self) -> tuple[Clause, ...]:
         return parse_condition(self.attributes.get("condition", ""))
 
+    @property
+    def on_failure(self) -> bool:
+        """Its condition asks for a step that went wrong."""
+        try:
+            return any(str(clause).lower() in _FAILURES for clause in self.condition)
+        except ValueError:
+            return False  # lint reports the condition
+
 
 @dataclass
 class Graph:
@@ -105,26 +115,52 @@ class Graph:
         yield from (edge.target for edge in self.outgoing[name])
         yield from self.retry_targets(self.nodes[name].attributes)
 
-    def distances(self, *origins: str, avoiding: Collection[str] = ()) -> dict[str, int]:
+    def distances(self, *origins: str) -> dict[str, int]:
         """Every node that can be reached, with the fewest hops to it."""
         found = dict.fromkeys(origins, 0)
         waiting = deque(origins)
         while waiting:
             name = waiting.popleft()
             for successor in self.successors(name):
-                if successor not in found and successor not in avoiding:
+                if successor not in found:
                     found[successor] = found[name] + 1
                     waiting.append(successor)
         return found
 
     def join_of(self, fork: str) -> str | None:
-        """Where a fork's branches meet: the nearest fan-in that all of them reach, else the nearest node."""
-        reaches = [self.distances(edge.target, avoiding=[fork]) for edge in self.outgoing[fork]]
-        shared = [name for name in reaches[0] if all(name in reach for reach in reaches)] if reaches else []
-        nearest = sorted(shared, key=lambda name: (max(reach[name] for reach in reaches), name))
-        for name in nearest:
+        """Where a fork's branches meet: the nearest fan-in that all of them reach, else the nearest node.
+
+        Where they go when all is well comes first, since they often share a way out for failures too.
+        """
+        nearest = None
+        for ways in (self._onward, self.successors):
+            join = self._meeting(fork, ways)
+            if join and self.nodes[join].type == "parallel.fan_in":
+                return join
+            nearest = nearest or join
+        return nearest
+
+    def _onward(self, name: str) -> Iterator[str]:
+        return (edge.target for edge in self.outgoing[name] if not edge.on_failure)
+
+    def _meeting(self, fork: str, ways: Callable[[str], Iterable[str]]) -> str | None:
+        shared = []
+        for name in self._shared(fork, ways):
             if self.nodes[name].type == "parallel.fan_in":
                 return name
+            shared.append(name)
             if self.nodes[name].type == "parallel":
                 break  # any further fan-in belongs to that later fork
-        return nearest[0] if nearest else None
+        return min(shared, key=lambda name: self.nodes[name].type == "exit", default=None)
+
+    def _shared(self, fork: str, ways: Callable[[str], Iterable[str]]) -> Iterator[str]:
+        """The nodes that every branch reaches, nearest first. The search goes only as far as it is read."""
+        firsts = {edge.target for edge in self.outgoing[fork]}
+        front = {(first, first) for first in firsts}
+        seen = set(front)
+        arrivals: Counter[str] = Counter()
+        while front:
+            arrivals.update(name for _, name in front)
+            yield from sorted({name for _, name in front if arrivals[name] == len(firsts)})
+            front = {(first, later) for first, name in front for later in ways(name) if later != fork} - seen
+            seen |= front
