@@ -29,7 +29,7 @@ class Worked:
 
 @pytest.fixture
 def work(tmp_path, models):
-    """Runs the real agent, in the real sandbox, on a checkout of `files`. A turn is a reply or a list of calls."""
+    """Runs the agent in the sandbox, on a checkout of `files`. A turn is a reply or a list of calls."""
 
     async def run(files, environment, task):
         head = commit(tmp_path / "project", files)

@@ -29,9 +29,7 @@ def trusted(directory, files):
     [
         {".github/attractor.yml": "\ufeff" + CLEAN.replace("\n", "\r\n")},
         {".github/attractor.yaml": CLEAN},
-        {
-            ".github/attractor.yml": f"---\n\n# café\n{CLEAN.replace('openai', 'OpenAI')}\nmodels:\n  # style: a/b\n"
-        },
+        {".github/attractor.yml": f"---\n\n# é\n{CLEAN.replace('openai', 'OpenAI')}\nmodels:\n  # a: b\n"},
     ],
 )
 def test_settings_as_people_save_them_mean_the_same(tmp_path, files):

@@ -33,9 +33,9 @@ class Bash(Arguments):
 async def _bash(call: Bash, desk: Desk) -> str:
     seen = await desk.shell.run(["bash", "-c", call.command], call.timeout_seconds)
     if seen.exit_code is None:
-        return f"{seen.output}\n[Killed after {call.timeout_seconds} s.]".strip()
+        return f"{seen.output}\n[Killed after {call.timeout_seconds} s.]".lstrip("\n")
     if seen.exit_code:
-        return f"{seen.output}\n[Exit code {seen.exit_code}.]".strip()
+        return f"{seen.output}\n[Exit code {seen.exit_code}.]".lstrip("\n")
     return seen.output if seen.output.strip() else "[No output.]"
 
 

@@ -85,12 +85,10 @@ class Api:
             )
         if status == 404:
             return Rejected(
-                f"GitHub has no {error.request.url.path} that this token can see. Check that the token is for "
+                f"GitHub has no {error.request.url.path} that this token can see. Check that it is for "
                 f"{self.access.repository}, with `contents: read` and `pull-requests: write`."
             )
-        return Rejected(
-            f"GitHub refused {error.request.url.path} (HTTP {status}): {said}"
-        )
+        return Rejected(f"GitHub refused {error.request.url.path} (HTTP {status}): {said}")
 
 
 def _rate_limited(error: RequestFailed) -> bool:
