@@ -1,0 +1,73 @@
+"""Reviews one generated pull request with the Action and with PR-Agent, and prints what each cost.
+
+A missed target is shown in the table. The exit code is non-zero only if a tool failed to install or review.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+
+from scripts.benchmarks.installs import PEER, install_ours, install_peer, install_terminal
+from scripts.benchmarks.report import report
+
+_ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+_IDENTIFY = "import sys, pip; sys.version_info >= (3, 12) and print(sys.executable)"
+
+
+def _arguments():
+    parser = argparse.ArgumentParser(prog="scripts/benchmark-review", description=__doc__)
+    option = parser.add_argument
+    option("--python", default="python3.12", help="3.12 or later, for both tools (default: %(default)s)")
+    option("--runs", type=int, default=7, help="samples of each review (default: %(default)s)")
+    option("--installs", type=int, default=3, help="samples of each install (default: %(default)s)")
+    option("--skip-install", action="store_true", help="time no install, and keep PR-Agent's last one")
+    option("--large", action="store_true", help="add large pull requests and a large repository")
+    arguments = parser.parse_args()
+    if min(arguments.runs, arguments.installs) < 1:
+        parser.error("--runs and --installs must be at least 1")
+    # A launcher or a shim would add its own time to each install.
+    found = shutil.which(arguments.python) and _output(arguments.python, "-I", "-c", _IDENTIFY)
+    if not found:
+        parser.error(f"{arguments.python} is not Python 3.12 or later with pip. Name one with --python.")
+    if not (shutil.which("unshare") and _output(*_ISOLATED, "echo", "isolated")):
+        parser.error("can't make a network namespace. That takes Linux, user namespaces, unshare and ip.")
+    arguments.python = found
+    return arguments
+
+
+def _output(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def _install(arguments):
+    python = arguments.python
+    print("Installing.", file=sys.stderr)
+    install_terminal(python)
+    if arguments.skip_install:
+        install_ours(python)
+        if not PEER.made_with(python):
+            install_peer(python)
+        return {}
+    times = {"ours": [], "peer": []}
+    for number in range(1, arguments.installs + 1):
+        print(f"Install {number} of {arguments.installs}.", file=sys.stderr)
+        times["ours"].append(install_ours(python))
+        times["peer"].append(install_peer(python))
+    return times
+
+
+def main():
+    arguments = _arguments()
+    installs = _install(arguments)
+    settings = json.dumps({"runs": arguments.runs, "large": arguments.large})
+    command = [*_ISOLATED, sys.executable, "-P", "-m", "scripts.benchmarks.measure", settings]
+    measured = subprocess.run(command, stdout=subprocess.PIPE)
+    if measured.returncode:
+        raise SystemExit(measured.returncode)
+    print(report(json.loads(measured.stdout), installs, arguments.python))
+
+
+if __name__ == "__main__":
+    main()
