@@ -45,9 +45,11 @@ runs:
   steps:
     - name: Install Attractor Bot
       shell: bash
+      env:
+        SDK: ${{ inputs.anthropic-api-key && 'anthropic' || 'openai' }}
       run: |
         "$GITHUB_ACTION_PATH/scripts/prepare-runner" &
-        "$GITHUB_ACTION_PATH/scripts/install-action" "$RUNNER_TEMP/attractor-venv"
+        "$GITHUB_ACTION_PATH/scripts/install-action" "$RUNNER_TEMP/attractor-venv" "$SDK"
         wait
 
     - name: Handle the event

@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import settings
 
+from tests.reviewers import script
 from tests.standins.github import GitHubStandIn
-from tests.standins.models import ModelStandIn, Say
+from tests.standins.models import ModelStandIn
 from tests.standins.runner import Runner
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -18,7 +19,7 @@ def hub(tmp_path):
 @pytest.fixture
 def models():
     """Finds nothing until it gets a script. No test may send it a request that a provider would refuse."""
-    with ModelStandIn(lambda request: Say("Nothing to report.")) as standin:
+    with ModelStandIn(script()) as standin:
         yield standin
     assert standin.refused == []
 

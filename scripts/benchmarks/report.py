@@ -18,16 +18,15 @@ _NOTES = """\
 - The pull request has 10 files and 20 hunks, +60 -20. Both tools use Chat Completions and the name gpt-4o.
   GitHub and the model are stand-ins that answer at once, in a network namespace with loopback alone. So these
   are overheads, and say nothing of a review's quality.
-- Ours is not byte-compiled at install, and PR-Agent is. A first review has only the byte code that the
-  install left. **Every job of the Action is a first review.** Files are in the page cache throughout.
+- Our install byte-compiles what a review with OpenAI's SDK imports, and PR-Agent's compiles everything. A
+  first review has only that byte code. Every job of the Action is one. Files are in the page cache.
 - In ours, one of four reviewers reads a file, searches and reports two findings, which get a second look and
   are posted inline. PR-Agent runs `review` with its default settings, and posts two findings in one comment.
 - Ours also needs a checkout, which is not counted and took {checkout:.2f} s here. PR-Agent needs none.
 - Both are installed by the same pip, with no download cache. Ours comes from its lock, and its size includes
   the copy of this repository; pip resolves PR-Agent's dependencies. Sizes are sums of file lengths.
 - Peak memory is that of the largest process. The stand-in counts four bytes as a token, and models each
-  provider's prompt cache, which starts empty. It fills that cache sooner than a provider would, so requests
-  that are sent together may hit it here and miss it there.\
+  provider's prompt cache, which starts empty.\
 """
 
 

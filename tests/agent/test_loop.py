@@ -16,6 +16,10 @@ def verdict(status, **more):
         ([Say("Done.")], {}, "success", 1),
         ([LOOK + verdict("FAIL")], {}, "fail", 1),
         ([LOOK, Say()], {}, "success", 2),
+        ([[Call("fly")], Say(), Say()], {}, "fail", 3),
+        ([LOOK, Say(), Say()], {"verdict": "asked"}, "fail", 3),
+        ([LOOK, Say("Let me check the callers."), LOOK, verdict("fail")], {"verdict": "asked"}, "fail", 4),
+        ([Say("Nothing."), Say("Nothing.")], {"verdict": "asked"}, "success", 2),
         ([Say(), LOOK, Say("Done.")], {}, "success", 3),
         ([Say(), Say()], {}, "fail", 2),
         ([CUT, Say("Done.")], {}, "success", 2),
@@ -24,9 +28,9 @@ def verdict(status, **more):
         ([LOOK] * 9, {"max_turns": 3}, "partial_success", 3),
         ([LOOK, verdict("success")], {"max_turns": 2}, "success", 2),
         ([LOOK] * 9, {"must_wrap_up": lambda: True}, "partial_success", 2),
-        ([Say("It passes."), verdict("success")], {"needs_verdict": True}, "success", 2),
-        ([Say("It passes."), Say("Truly.")], {"needs_verdict": True}, "retry", 2),
-        ([LOOK] * 9, {"max_turns": 2, "needs_verdict": True}, "fail", 2),
+        ([Say("It passes."), verdict("success")], {"verdict": "required"}, "success", 2),
+        ([Say("It passes."), Say("Truly.")], {"verdict": "required"}, "retry", 2),
+        ([LOOK] * 9, {"max_turns": 2, "verdict": "required"}, "fail", 2),
     ],
 )
 def test_how_the_work_ends(work, models, turns, task, status, requests):
@@ -40,7 +44,7 @@ def test_a_verdict_carries_its_routing_and_a_custom_word_is_a_label(work):
 
 
 def test_the_calls_of_a_reply_that_was_cut_off_are_not_run(work):
-    assert work(CUT, LOOK).results == ["Not run.", "Nothing matches."]
+    assert work(CUT, LOOK).results == ["Not run.", "No file matches."]
 
 
 def test_a_wrong_call_is_explained_and_the_work_goes_on(work):

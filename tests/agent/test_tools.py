@@ -51,7 +51,7 @@ def test_searches_see_new_files_and_not_ignored_ones(work):
         Call("write_file", {"path": "build/out.py", "content": "needle\n"}),
         Call("glob", {"pattern": "**/*.py"}),
         Call("grep", {"pattern": r"needle\s*=\s*\d", "ignore_case": True}),
-        Call("grep", {"pattern": "needle", "path": "*.txt"}),
+        Call("grep", {"pattern": "haystack"}),
         Call("grep", {"pattern": "("}),
     ]
     *_, listed, found, nothing, broken = work(
@@ -137,3 +137,25 @@ def test_an_editable_install_imports_the_commit_and_not_the_real_checkout(work, 
     files = {".gitignore": ".venv\n", "src/shop.py": "n = 1\n"}
     environment = {"PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}"}
     assert work(calls, files=files, environment=environment).results[1] == "2\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "matched"),
+    [
+        ("src/**/*.py", ["src/a.py", "src/x/b.py"]),
+        ("**/*.py", ["src/a.py", "src/x/b.py", "top.py"]),
+        ("*.{ts,py}", ["app/[id].ts", "src/a.py", "src/x/b.py", "top.py"]),
+        ("{app,src}/*.{ts,py}", ["app/[id].ts", "src/a.py"]),
+        ("src/x/", ["src/x/b.py"]),
+        ("app/[id].ts", ["app/[id].ts"]),
+    ],
+)
+def test_grep_and_glob_read_a_pattern_alike(work, path, matched):
+    files = dict.fromkeys(["top.py", "src/a.py", "src/x/b.py", "app/[id].ts"], "n\n")
+    calls = [
+        Call("glob", {"pattern": path}),
+        *(Call("grep", {"pattern": "n", "path": p}) for p in (path, "nowhere")),
+    ]
+    listed, found, nowhere = work(calls, files=files).results
+    assert (listed.split(), found.split()) == (matched, [f"{name}:1:n" for name in matched])
+    assert "nothing was searched" in nowhere

@@ -28,3 +28,16 @@ def test_what_a_maintainer_would_not_see_is_left_out(hidden):
 def test_nothing_is_ever_added(text):
     remaining = iter(text)
     assert all(character in remaining for character in visible_text(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fix `<!--` in templates.\n\nBREAKING -->",
+        "Use vec![0; n] and `![a](b)`",
+        "[Note]: it is meant",
+        "a <!-- b",
+    ],
+)
+def test_what_a_maintainer_does_see_is_kept(text):
+    assert visible_text(text) == text

@@ -12,6 +12,7 @@ FILE = ["def f(x):", "    if x:", "        return 1 / x", "", "    return 0"]
     [
         (3, "        return 1 / x\n", range(3, 4)),
         (3, "1 / x", range(3, 4)),
+        (1, "\ufeffdef f( [line cut]", range(1, 2)),
         (2, "if x:\r\n\treturn 1 / x\r\n\r\n  return", range(2, 6)),
         (4, "\n    return 0", range(5, 6)),
     ],
@@ -61,6 +62,8 @@ def test_a_suggestion_keeps_the_files_indentation(quote, suggestion, offered):
     ("quote", "suggestion", "told"),
     [
         ("0", "None", "whole lines"),
+        ("    return 0", "\nreturn 2", "indentation"),
+        ("    return 0", "```py\n    return 2\n```", "fence"),
         ("    return 0", "return None", "indentation"),
         ("return 0", "return 0", "nothing"),
         ("return 0", "a = 1\nreturn a", "indentation"),

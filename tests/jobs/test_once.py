@@ -36,7 +36,7 @@ def test_the_first_format_of_the_marker_is_found_past_the_first_page(hub, models
     pull = open_pull(hub)
     for _ in range(101):
         hub.add_review(pull, login="hubot", body="A remark.")
-    marker = f'<!-- attractor:review v1 {{"head":"{pull.head}","complete":true}} -->\nNo findings.'
+    marker = f'<!-- attractor:review v1 {{"head":"{pull.head}","finished":true}} -->\nNo findings.'
     hub.add_review(pull, login="github-actions[bot]", body=marker)
     assert runner.job(pull).run().outputs["result"] == "skipped"
 
@@ -126,3 +126,21 @@ def test_a_cancelled_job_posts_nothing_and_records_where_it_stopped(hub, models,
     assert "Traceback" not in job.stderr
     (journal,) = job.directory.glob("temp/attractor-runs/*/journal.jsonl")
     assert '"state":"stopped"' in journal.read_text().splitlines()[-1]
+
+
+def test_running_an_unfinished_review_again_does_not_turn_the_job_green(hub, models, runner):
+    pull = open_pull(hub)
+    models.script = script(style=[Say("No.", stop="refusal")])
+    runner.job(pull).run()
+    calls = len(models.requests)
+    again = runner.job(pull).run()
+    assert (again.code, len(hub.reviews(pull)), len(models.requests)) == (1, 1, calls)
+    assert "Push a commit" in again.stderr
+
+
+def test_a_pending_review_by_the_tokens_owner_is_noticed_before_any_model_call(hub, models, runner):
+    pull = open_pull(hub)
+    runner.token = hub.token(login="hubot")
+    hub.add_review(pull, login="hubot", body="Half written.", event=None)
+    assert "pending review" in runner.job(pull).run().stderr
+    assert models.requests == []

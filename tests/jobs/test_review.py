@@ -62,7 +62,7 @@ def test_the_reviewers_work_at_the_same_time(hub, models, runner):
 
     def once_all_have_asked(request):
         everyone.wait()
-        return Say("Nothing.")
+        return Say(calls=[DONE])
 
     models.script = once_all_have_asked
     assert runner.job(open_pull(hub)).run().outputs["result"] == "reviewed"
@@ -70,7 +70,7 @@ def test_the_reviewers_work_at_the_same_time(hub, models, runner):
 
 def test_the_reviewers_share_one_cached_prefix(hub, models, runner):
     variables = {**models.environment("anthropic"), "ATTRACTOR_MODEL": "anthropic/claude-sonnet-5-6"}
-    models.script = lambda request: Say("Nothing.", delay=0.1)
+    models.script = lambda request: Say(calls=[DONE], delay=0.1)
     runner.job(open_pull(hub), variables=variables).run()
     first, *others = [request.usage for request in models.requests]
     assert first.cache_read == 0
@@ -135,6 +135,9 @@ def test_a_suggestion_is_offered_only_where_it_replaces_exactly_its_lines(hub, m
     ("reply", "cause"),
     [
         (Refuse(500), "HTTP 500"),
+        (Say('<tool_call>{"name": "report_finding"}</tool_call>'), "wrote its results as text"),
+        (Say(), "replies were empty"),
+        (Say(calls=[Call("report_outcome", {"status": "incomplete"})]), "reached its limit"),
         (Say("No.", stop="refusal"), "refused the task"),
         (Refuse(400, "maximum context length is 8192 tokens"), "outgrew"),
         (Say(calls=[Call("report_outcome", {"status": "failed", "notes": "Lost."})]), "Lost."),
@@ -145,7 +148,7 @@ def test_a_reviewer_that_failed_is_named_and_never_reads_as_no_findings(
     hub, models, runner, reply, cause, others
 ):
     pull = open_pull(hub)
-    models.script = script(security=[reply], bugs=others, second_look=[drop("Fault6")])
+    models.script = script(security=[reply] * 20, bugs=others, second_look=[drop("Fault6")])
     job = runner.job(pull).run()
     (review,) = hub.reviews(pull)
     assert (job.code, job.outputs["result"]) == (1, "incomplete")
@@ -240,9 +243,11 @@ def test_a_file_too_large_to_show_is_named_and_the_small_change_is_still_reviewe
         hub, on_branch={"huge.py": "x = 'some filler text'\n" * 20_001, "hidden.js": b"/*\0*/ run()\n"}
     )
     models.script = script(bugs=[[finding(), finding(path="huge.py", quote="x = 'some filler text'")]])
-    runner.job(pull).run()
+    job = runner.job(pull).run()
+    assert (job.code, job.outputs["result"]) == (0, "incomplete")
+    assert "2 files went unread" in job.stdout
     (review,) = hub.reviews(pull)
-    assert "Too large to read, or not text: `hidden.js`, `huge.py`." in review["body"]
+    assert "`hidden.js`, `huge.py`." in review["body"]
     assert [comment["path"] for comment in review["comments"]] == ["app.py"]
 
 
@@ -256,3 +261,34 @@ def test_a_dry_run_prints_the_review_and_writes_nothing(hub, models, runner):
     assert "\n::set-output" not in job.stdout
     assert "##[" not in job.stdout
     assert {request.method for request in hub.requests} == {"GET"}
+
+
+def test_findings_that_only_share_their_wording_are_both_kept(hub, models, runner):
+    user = finding(title="Crash when user is None", body="A guest opens the page and gets an error.")
+    cart = finding(title="Crash when cart is None", body="An expired session has no basket to total.")
+    models.script = script(bugs=[[user]], security=[[cart]])
+    assert runner.job(open_pull(hub)).run().outputs["findings"] == "2"
+
+
+def test_a_change_that_the_diff_would_hide_is_pointed_out(hub, models, runner):
+    on_main = {"run.sh": "a\nb\n", "dump.sql": "row\n" * 600_000}
+    on_branch = {
+        "run.sh": b"a\r\nb\r\n",
+        "dump.sql": None,
+        "wide.py": "x" * 20_000,
+        "data.json": "1,\n" * 90_000,
+    }
+    pull = open_pull(hub, on_main, on_branch | {"bin/deploy": b"#\0\nrm x\n"})
+    runner.job(pull).run()
+    body = hub.reviews(pull)[0]["body"]
+    assert "File run.sh (changed, line ends now CRLF)" in models.requests[0].prompt
+    assert "File dump.sql (deleted)" in models.requests[0].prompt
+    assert ": `bin/deploy`, `wide.py`." in body
+    assert "1 skipped (large data)" in body
+
+
+def test_a_cap_too_low_for_one_call_leaves_the_review_owed(hub, models, runner):
+    pull = open_pull(hub, {".github/attractor.yml": "budget: {usd: 0.001}"})
+    job = runner.job(pull).run()
+    assert (job.code, hub.reviews(pull), models.requests) == (1, [], [])
+    assert "raise `budget.usd`" in job.stderr

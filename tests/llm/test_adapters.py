@@ -3,6 +3,8 @@
 import asyncio
 import json
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -155,3 +157,50 @@ def test_the_last_reply_is_kept_short_enough_to_afford(models, converse, journal
         converse(5, usd=0.25)
     assert models.requests[-1].max_tokens < models.requests[0].max_tokens
     assert 0.2 < journal.usage.usd <= 0.25
+
+
+def test_a_server_with_a_lower_output_limit_is_asked_for_less(models, converse):
+    models.script = lambda request: (
+        Say("Fits") if request.max_tokens <= 4096 else Refuse(400, "max_tokens is too large")
+    )
+    assert [reply.text for reply in converse(2)] == ["Fits", "Fits"]
+    assert [request.max_tokens for request in models.requests] == [16000, 8000, 4000, 4000]
+
+
+@pytest.mark.parametrize("model", ["openai-compatible/other"])
+def test_calls_without_an_index_stay_apart_and_their_reasoning_goes_back(converse):
+    bodies = []
+    signed = {"extra_content": {"google": {"thought_signature": "s"}}}
+    calls = [
+        {
+            "id": name,
+            "type": "function",
+            "function": {"name": "look", "arguments": f'{{"at": "{name}"}}'},
+            **more,
+        }
+        for name, more in (("a", signed), ("b", {}))
+    ]
+    deltas = [{"reasoning_content": "Hm."}, *({"tool_calls": [call]} for call in calls)]
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+            for delta in deltas:
+                chunk = {"choices": [{"delta": delta, "finish_reason": "stop"}]}
+                self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            first, _ = converse(2, {"OPENAI_BASE_URL": f"http://127.0.0.1:{server.server_port}"})
+        finally:
+            server.shutdown()
+    assert bodies[1]["messages"][2] == {
+        "role": "assistant",
+        "content": None,
+        "reasoning_content": "Hm.",
+        "tool_calls": calls,
+    }
+    assert first.usage.unpriced > 0

@@ -26,7 +26,7 @@ def test_a_key_pasted_with_a_line_end_works_and_is_never_shown():
     ("model", "environment", "remedy"),
     [
         ("antropic/x", {}, 'Did you mean "anthropic"?'),
-        ("openai-compatible/x", {}, "any value will do"),
+        ("openai-compatible/x", {}, "set it to none"),
         ("openai/x", {"OPENAI_API_KEY": "sk-a\nb"}, "line break"),
         ("openai/x", {"OPENAI_API_KEY": "b", "OPENAI_BASE_URL": "localhost:1"}, "not a URL"),
     ],

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-COMMAND = [sys.executable, "-m", "attractor"]
+COMMAND = [sys.executable, "-I", "-m", "attractor"]
 
 
 @dataclass

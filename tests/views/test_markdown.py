@@ -101,6 +101,7 @@ def test_a_line_a_cell_and_code_stay_within_their_place(text):
             "<p>Use <code>a &lt; b</code> in <strong>snake_case</strong> or __init__.py</p>",
         ),
         ("List<String> costs $5 & 2*3*4", "<p>List&lt;String&gt; costs $5 &amp; 2*3*4</p>"),
+        ("handlers[name](req) and vec![0](x)", "<p>handlers[name](req) and vec![0](x)</p>"),
         ("Ask @octocat. Fixes #1", "<p>Ask <code>@octocat.</code> Fixes <code>#1</code></p>"),
         ("[docs](https://x.test/a) ![i](https://x.test/b)", "<p>docs (<code>https://x.test/a</code>)</p>"),
         ("```python\nif a:\n    b\n```", '<pre><code class="language-python">if a:\n    b\n</code></pre>'),

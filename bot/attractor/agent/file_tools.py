@@ -5,7 +5,8 @@ from pydantic import Field
 from attractor.agent.tool import Arguments, Desk, Tool, ToolError
 from attractor.workspace.process import MAX_OUTPUT_BYTES
 
-_LONGEST_LINE = 1_000
+LINE_CUT = " [line cut]"
+_LONGEST_LINE = 10_000
 
 
 def lines_of(text: str) -> list[str]:
@@ -14,7 +15,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def clip_line(line: str) -> str:
-    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} [line cut]"
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + LINE_CUT
 
 
 class ReadFile(Arguments):

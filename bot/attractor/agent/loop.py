@@ -1,13 +1,15 @@
 """The tool loop: ask the model, run the calls that it makes, and repeat until it is done."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from attractor.agent.tool import AnyTool, Desk, ToolError
 from attractor.llm.errors import ContextFull
 from attractor.llm.model import Model, Request
 from attractor.record.events import Listener, ModelReplied, ToolCalled
-from attractor.record.outcome import Outcome, Status
+from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.transcript import Opening, Prompt, Reply, ToolCall, ToolResult, Transcript
 
 _LAST_TURN = (
@@ -19,7 +21,12 @@ _CUT_OFF = (
     "Your reply was cut off at the output limit, and none of its calls were run. Go on in smaller steps."
 )
 _EMPTY = "Your reply was empty. Do the task, then call report_outcome."
-_VERDICT = "Call report_outcome to say how this step came out."
+_VERDICT = (
+    "Only tool calls count here, and your text is not read. If work remains, go on with it. When it is done, "
+    "call report_outcome."
+)
+_CLAIM = re.compile(r"[\d`/{<]|\w[_.]\w")
+"""Text that points at code, or that spells out a tool call."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +36,8 @@ class Task:
     tools: Sequence[AnyTool]
     max_turns: int
     effort: str = ""
-    needs_verdict: bool = False
-    """Prose can't end the work."""
+    verdict: Literal["optional", "asked", "required"] = "optional"
+    """Whether prose may end the work: at once, after one reminder, or never."""
     must_wrap_up: Callable[[], bool] = lambda: False
 
 
@@ -49,6 +56,8 @@ class Agent:
         self._emit = emit
         self._tools = {tool.name: tool for tool in task.tools}
         self._reminded: set[str] = set()
+        self._used_tools = False
+        self._said: list[str] = []
         opening = Opening(version=1, system=task.system, tools=tuple(self._tools))
         self._transcript = Transcript(desk.journal.step_directory(desk.step), desk.journal.secrets, opening)
 
@@ -66,12 +75,12 @@ class Agent:
                 reason = f"The conversation outgrew the model's context ({cause}). Use a larger model."
                 return Conclusion(Outcome.failure(reason), text)
             text = reply.text or text
-            if outcome := await self._react(reply, turn, last):
+            if outcome := await self._react(reply, last):
                 return Conclusion(outcome, text)
             if last:
                 break
         # A step that must give a verdict has not passed by running out of turns.
-        status = Status.FAIL if task.needs_verdict else Status.PARTIAL_SUCCESS
+        status = Status.FAIL if task.verdict == "required" else Status.PARTIAL_SUCCESS
         return Conclusion(Outcome(status=status, notes="It reached its limit on turns, time or money."), text)
 
     async def _ask(self) -> Reply:
@@ -84,7 +93,7 @@ class Agent:
         self._emit(ModelReplied(self._desk.step, reply.usage))
         return reply
 
-    async def _react(self, reply: Reply, turn: int, last: bool) -> Outcome | None:
+    async def _react(self, reply: Reply, last: bool) -> Outcome | None:
         """Gives the outcome if the reply ends the work."""
         if reply.stop == "refusal":
             return Outcome.failure("The model refused the task.")
@@ -94,11 +103,23 @@ class Agent:
             return self._remind(_CUT_OFF, Outcome.failure("The model's replies kept being cut off."))
         if reply.calls:
             return await self._run(reply.calls)
-        if not reply.text.strip() and (turn == 1 or _EMPTY in self._reminded):
+        return self._without_calls(reply.text.strip(), last)
+
+    def _without_calls(self, text: str, last: bool) -> Outcome | None:
+        verdict = self._task.verdict
+        self._said.append(text)
+        # Some models end in silence after their last tool call.
+        if not text and (verdict != "optional" or not self._used_tools):
             return self._remind(_EMPTY, Outcome.failure("The model's replies were empty."))
-        if self._task.needs_verdict:
+        if verdict == "required":
             return self._remind(_VERDICT, Outcome(status=Status.RETRY, notes="The model gave no verdict."))
-        return None if last else Outcome(status=Status.SUCCESS)
+        if last:
+            return None
+        if verdict == "optional":
+            return SUCCESS
+        unreported = not self._used_tools and any(map(_CLAIM.search, self._said))
+        failure = Outcome.failure("The model wrote its results as text. Check that it can call tools.")
+        return self._remind(_VERDICT, failure if unreported else SUCCESS)
 
     def _remind(self, reminder: str, second_time: Outcome) -> Outcome | None:
         if reminder in self._reminded:
@@ -108,9 +129,9 @@ class Agent:
         return None
 
     async def _run(self, calls: Sequence[ToolCall]) -> Outcome | None:
-        self._reminded.discard(_EMPTY)
         answers = [await self._answer(call) for call in calls]
         mistaken = any(isinstance(answer, ToolError) for answer in answers)
+        self._used_tools = not mistaken
         verdict = None
         for call, answer in zip(calls, answers, strict=True):
             if isinstance(answer, Outcome):

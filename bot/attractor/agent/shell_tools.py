@@ -1,5 +1,6 @@
 """Tools that run in the sandbox: the shell, and searches through git, which knows what is ignored."""
 
+import re
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -11,6 +12,8 @@ _SEARCH_SECONDS = 30
 _MOST_MATCHES = 200
 _SEARCH_BYTES = 400_000
 _LONGEST_ARGUMENT = 100_000
+_MOST_PATTERNS = 64
+_ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 def _argument(text: str) -> str:
@@ -46,8 +49,7 @@ class Glob(Arguments):
 
 
 async def _glob(call: Glob, desk: Desk) -> str:
-    pattern = f":(glob){desk.files.relative(call.pattern)}"
-    return await _search(desk, "ls-files", "--cached", "--others", "--exclude-standard", "--", pattern)
+    return await _list(desk, _pathspecs(call.pattern, desk)) or "No file matches."
 
 
 class Grep(Arguments):
@@ -62,9 +64,25 @@ async def _grep(call: Grep, desk: Desk) -> str:
     # --untracked also leaves out tracked files that .gitignore names, and those matter in a review.
     options = ["--untracked"] if desk.shell.writable else []
     options += ["--ignore-case"] if call.ignore_case else []
-    return await _search(
-        desk, "grep", "-nIP", *options, "-e", call.pattern, "--", desk.files.relative(call.path)
-    )
+    paths = _pathspecs(call.path, desk)
+    found = await _search(desk, "grep", "-nIP", *options, "-e", call.pattern, "--", *paths)
+    if not found and not await _list(desk, paths):
+        raise ToolError(f"No file matches the path {call.path}, so nothing was searched.")
+    return found or "Nothing matches."
+
+
+def _pathspecs(pattern: str, desk: Desk) -> list[str]:
+    """A pattern with no slash matches at any depth. Git knows no {a,b}."""
+    patterns = [pattern]
+    while len(patterns) <= _MOST_PATTERNS and (found := _ALTERNATIVES.search(patterns[0])):
+        first = patterns.pop(0)
+        patterns += [first[: found.start()] + choice + first[found.end() :] for choice in found[1].split(",")]
+    paths = [desk.files.relative(item) for item in patterns]
+    return [f":(glob){'**/' if '*' in path and '/' not in path else ''}{path}" for path in paths]
+
+
+async def _list(desk: Desk, paths: list[str]) -> str:
+    return await _search(desk, "ls-files", "--cached", "--others", "--exclude-standard", "--", *paths)
 
 
 async def _search(desk: Desk, *arguments: str) -> str:
@@ -79,7 +97,7 @@ async def _search(desk: Desk, *arguments: str) -> str:
     shown = [line[:300] for line in lines[:_MOST_MATCHES]]
     if len(lines) > _MOST_MATCHES:
         shown.append("[There are more. Narrow the search.]")
-    return "\n".join(shown) or "Nothing matches."
+    return "\n".join(shown)
 
 
 BASH = Tool("bash", Bash, _bash, "run")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from attractor.agent.tool import Arguments, Desk, Tool
 from attractor.record.outcome import Outcome, Status
@@ -44,8 +44,21 @@ _NEAR_MISSES = {
 }
 
 
+class ReportStatus(ReportOutcome):
+    __doc__ = ReportOutcome.__doc__
+
+    @field_validator("status")
+    @classmethod
+    def _known(cls, word: str) -> str:
+        if word.strip().lower() not in (*Status, *_NEAR_MISSES) or word.strip().lower() == Status.SKIPPED:
+            raise ValueError("it must be success, partial_success or fail")
+        return word
+
+
 async def _report_outcome(call: ReportOutcome, desk: Desk) -> Outcome:
     return call.outcome()
 
 
 REPORT_OUTCOME = Tool("report_outcome", ReportOutcome, _report_outcome)
+REPORT_STATUS = Tool("report_outcome", ReportStatus, _report_outcome)
+"""For a step that has no use for labels, where a word such as "incomplete" must not count as a success."""

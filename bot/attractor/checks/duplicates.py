@@ -27,9 +27,9 @@ def _same(a: Finding, b: Finding) -> bool:
     """One line can hold two faults, so the words must agree too. The second look judges the rest."""
     if a.path != b.path or a.line > b.last_line or b.line > a.last_line:
         return False
-    return (
-        _overlap(a.title, b.title) > _ALIKE or _overlap(f"{a.title} {a.body}", f"{b.title} {b.body}") > _ALIKE
-    )
+    if set(a.reviewers) & set(b.reviewers) and a.title != b.title:
+        return False  # a reviewer that wrote both meant two
+    return _overlap(a.title, b.title) == 1 or _overlap(f"{a.title} {a.body}", f"{b.title} {b.body}") > _ALIKE
 
 
 def _overlap(first: str, second: str) -> float:

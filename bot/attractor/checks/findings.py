@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from attractor.agent.file_tools import clip_line, lines_of
+from attractor.agent.file_tools import lines_of
 from attractor.agent.tool import AnyTool, Arguments, Desk, Tool, ToolError
 from attractor.checks.quotes import Misquoted, applicable, locate
 from attractor.record.journal import Journal
@@ -71,7 +71,7 @@ class FindingTools:
             path=path,
             line=span.start,
             last_line=span[-1],
-            quote="\n".join(map(clip_line, original)),
+            quote=_clipped("\n".join(original), _LONGEST_SUGGESTION),
             severity=call.severity,
             title=_clipped(" ".join(desk.journal.secrets.redact(call.title).split()), _LONGEST_TITLE),
             body=_clipped(desk.journal.secrets.redact(call.body), _LONGEST_BODY),

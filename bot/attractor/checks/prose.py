@@ -5,12 +5,14 @@ import unicodedata
 
 MAX_CHARACTERS = 8_000
 
-_UNSEEN = re.compile(
+_PARTS = re.compile(
     r"""
-    <!-- .*? (?: --> | \Z )                   # a comment
-    | !\[ [^\[\]]*+ \] (?: \( [^()]*+ \) )?   # an image, whose alternative text is not shown
+    (?P<code> (?<!`) (?P<ticks> `{1,4}+ ) [^`]++ (?P=ticks) )
+    | ^ [ ]{0,3} <!-- .*? (?: --> | \Z )          # a comment that opens a block hides all the rest
+    | <!-- (?: [^-]++ | -(?!->) ){0,200}+ -->
+    | !\[ [^\[\]]*+ \] (?: \( [^()]*+ \) | \[ [^\[\]]*+ \] )   # an image, whose description is not shown
     | <img \b [^<>]*+ >
-    | ^ [ ]{0,3} \[ [^\[\]\n]++ \] : [^\n]*   # a link definition
+    | ^ [ ]{0,3} \[ [^\[\]\n]++ \] : [ ]*+ \S++ (?: [ ]++ ["'(] [^\n]* )? $    # a link definition
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
@@ -22,5 +24,5 @@ def is_visible(character: str) -> bool:
 
 
 def visible_text(markdown: str) -> str:
-    text = "".join(filter(is_visible, _UNSEEN.sub("", markdown))).strip()
+    text = _PARTS.sub(lambda part: part["code"] or "", "".join(filter(is_visible, markdown))).strip()
     return text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}\n[cut]"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attractor.agent.file_tools import clip_line, lines_of
+from attractor.agent.file_tools import LINE_CUT, clip_line, lines_of
 
 MAX_QUOTED_LINES = 40
 
@@ -13,7 +13,7 @@ class Misquoted(Exception):
 
 def locate(lines: Sequence[str], line: int, quote: str) -> range:
     """The lines that the quote covers, given that it begins on `line`. Spacing doesn't count."""
-    quoted = lines_of(quote.rstrip())
+    quoted = lines_of(quote.rstrip().removesuffix(LINE_CUT))
     blank = next((index for index, text in enumerate(quoted) if text.strip()), None)
     if blank is None:
         raise Misquoted("The quote is empty. Copy the code that is wrong.")
@@ -41,8 +41,10 @@ def applicable(original: Sequence[str], quote: str, suggestion: str) -> str:
     if _squeezed(quote) != _squeezed("\n".join(original)):
         raise Misquoted("a suggestion replaces whole lines, and the quote is only part of them")
     replacement = lines_of(suggestion)
+    if len(replacement) > 2 and _is_fence(replacement[0]) and not any(map(_is_fence, original)):
+        raise Misquoted("it is wrapped in a code fence")
     indent = original[0][: len(original[0]) - len(original[0].lstrip())]
-    if indent and replacement and not suggestion[:1].isspace():
+    if indent and replacement and not suggestion.lstrip("\r\n")[:1].isspace():
         # Where one line was left bare in the quote too, it is plain what was meant. Otherwise it isn't.
         if len(replacement) > 1 or quote.lstrip("\r\n")[:1].isspace():
             raise Misquoted("it lacks the file's indentation")
@@ -65,5 +67,9 @@ def _begins_on(lines: Sequence[str], first: int, quoted: Sequence[str]) -> bool:
     )
 
 
+def _is_fence(line: str) -> bool:
+    return line.lstrip().startswith("```")
+
+
 def _squeezed(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(text.replace("\ufeff", "").split())

@@ -25,15 +25,14 @@ def action(dry_run: bool) -> None:
     try:
         report = run_interruptibly(_handle(environment, dry_run))
     except Fault as fault:
-        report = Report("failed", str(fault))
+        report = Report("failed", str(fault), ok=False)
     if draft := report.unposted:
         say(f"Would post this review of {draft.commit}:\n\n{draft.body}\n")
         for comment in draft.comments:
             say(f"On {comment.path}:{comment.lines[1]}:\n\n{comment.body}\n")
-    failed = report.ending in ("failed", "incomplete")
-    (complain if failed else say)(f"{report.message} {report.url}".strip())
+    (say if report.ok else complain)(f"{report.message} {report.url}".strip())
     _tell_the_runner(report, environment)
-    raise SystemExit(int(failed))
+    raise SystemExit(int(not report.ok))
 
 
 async def _handle(environment: Mapping[str, str], dry_run: bool) -> "Report":
@@ -82,7 +81,9 @@ def _tell_the_runner(report: "Report", environment: Mapping[str, str]) -> None:
         "run-directory": result.directory if result else "",
     }
     opening = (
-        line(Secrets.of(environment).redact(report.message)) if report.ending in ("failed", "skipped") else ""
+        line(Secrets.of(environment).redact(report.message))
+        if report.ending in ("failed", "skipped") or not result
+        else ""
     )
     written = {
         "GITHUB_OUTPUT": "".join(f"{name}={value}\n" for name, value in outputs.items()),

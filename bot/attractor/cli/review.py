@@ -114,4 +114,4 @@ async def _show(request: "ReviewRequest", as_json: bool, logs_root: Path | None,
         say(f"The run is kept in {result.directory}", err=True)
     if result.state != "finished":
         complain(result.reason)
-    return int(not result.complete)
+    return int(not result.finished)

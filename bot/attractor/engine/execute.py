@@ -38,7 +38,6 @@ def _stop(run: Run, fault: Fault) -> Result:
 
 
 def _end(run: Run, state: State, status: Status, reason: str, fault: Fault | None = None) -> Result:
-    ended = Ended(state=state, status=status, reason=reason, at=run.journal.seconds)
-    run.journal.append(ended)
+    ended = run.journal.append(Ended(state=state, status=status, reason=reason, at=run.journal.seconds))
     run.emit(ended)
     return Result.of(run.journal, ended, fault)

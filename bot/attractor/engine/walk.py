@@ -7,6 +7,7 @@ reused, and since routing is pure, the walk arrives where it left off.
 import asyncio
 from collections import Counter
 from time import monotonic
+from typing import TypeVar
 
 from pydantic import JsonValue
 
@@ -26,6 +27,8 @@ from attractor.record.paths import step_path
 STEPS_PER_NODE = 50
 HIGHEST_STEP_LIMIT = 1_000_000
 MAX_DEPTH = 16
+
+Visited = TypeVar("Visited", Step, Interrupted)
 
 
 class Walk:
@@ -96,8 +99,7 @@ class Walk:
                 self._record(Interrupted(path=path, reason=reason, seconds=_since(began), at=journal.seconds))
             raise
         step = Step(path=path, outcome=outcome, seconds=_since(began), at=journal.seconds)
-        self._record(step.model_copy(update={"routing": True}) if routing else step)
-        return outcome
+        return self._record(step.model_copy(update={"routing": True}) if routing else step).outcome
 
     async def _outcome(self, node: Node, path: str) -> Outcome:
         most = node.attributes.read("max_visits", values.count, 0)
@@ -118,9 +120,10 @@ class Walk:
         walk._iteration = self._iteration
         return await walk.go(first, until)
 
-    def _record(self, entry: Step | Interrupted) -> None:
-        self._run.journal.append(entry)
+    def _record(self, entry: Visited) -> Visited:
+        entry = self._run.journal.append(entry)
         self._run.emit(entry)
+        return entry
 
     def _absorb(self, node: Node, outcome: Outcome) -> None:
         # These do no work, unless they fail on their own account, as past max_visits.

@@ -53,7 +53,7 @@ class Api:
         if url.startswith("/"):
             url = f"/repos/{self.access.repository}{url}"
         try:
-            return await self._client.arequest(method, url, json=body)
+            response = await self._client.arequest(method, url, json=body)
         except RequestFailed as error:
             raise self._refusal(error) from None
         except RequestError as error:
@@ -61,6 +61,9 @@ class Api:
             raise NoAnswer(
                 f"GitHub could not be reached at {self.access.api_url} ({cause}). Run the job again."
             ) from None
+        if response.content and "json" not in response.headers.get("content-type", ""):
+            raise Fault(f"{self.access.api_url} does not answer as GitHub's API does. Check GITHUB_API_URL.")
+        return response
 
     async def pages(self, url: str) -> AsyncIterator[Any]:
         following: str | None = f"{url}?per_page=100"
@@ -78,7 +81,9 @@ class Api:
             return NoAnswer(f"GitHub answered HTTP {status}. Run the job again.")
         if status == 401:
             return Fault("GitHub refused the token. It is wrong or has expired: check GITHUB_TOKEN.")
-        if status == 403 and "not accessible by" in said:
+        if status == 403 and "not accessible by" not in said:
+            return Forbidden(f"GitHub forbids {error.request.url.path}: {said}")
+        if status == 403:
             return Forbidden(
                 "The GitHub token lacks a permission. Give the job `permissions:` with "
                 "`contents: read` and `pull-requests: write`."

@@ -5,6 +5,7 @@ from contextlib import suppress
 from attractor.github.api import Api, Forbidden, NoAnswer, Rejected
 from attractor.github.markers import read_marker
 from attractor.github.models import DraftReview, InlineComment, PostedReview, Pull
+from attractor.record.faults import Fault
 
 ACTIONS_LOGIN = "github-actions[bot]"
 
@@ -22,11 +23,11 @@ class Pulls:
         async for item in self._api.pages(f"/pulls/{pull.number}/reviews"):
             review = PostedReview.model_validate(item)
             marker = read_marker("review", review.body) or {}
-            if (
-                marker.get("head") == pull.head
-                and review.state != "PENDING"
-                and await self._is_us(review.author)
-            ):
+            if review.state == "PENDING" and await self._is_us(review.author):
+                raise Fault(
+                    f"{review.author} has a pending review, which blocks another. Submit or discard it."
+                )
+            if marker.get("head") == pull.head and await self._is_us(review.author):
                 return review
         return None
 

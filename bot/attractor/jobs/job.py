@@ -27,6 +27,8 @@ class Runner:
 class Report:
     ending: Literal["skipped", "reviewed", "incomplete", "failed"]
     message: str
+    ok: bool
+    """False if something went wrong that the maintainers can put right."""
     summary: str = ""
     """Markdown for whoever looks into the job."""
     result: Result | None = None
@@ -36,4 +38,4 @@ class Report:
 
 
 def skip(reason: str) -> Report:
-    return Report("skipped", f"Nothing to do: {reason}.")
+    return Report("skipped", f"Nothing to do: {reason}.", ok=True)

@@ -1,7 +1,8 @@
 """One review for each head commit of a pull request."""
 
 from attractor.github.api import Api, Forbidden
-from attractor.github.models import Pull
+from attractor.github.markers import read_marker
+from attractor.github.models import PostedReview, Pull
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Report, Runner, skip
 from attractor.llm.providers import default_model
@@ -23,6 +24,13 @@ def not_owed(pull: Pull, has_key: bool) -> str | None:
     return None
 
 
+def _already(pull: Pull, posted: PostedReview) -> Report:
+    if (read_marker("review", posted.body) or {}).get("finished") is False:
+        message = f"{pull.head[:7]} has its one review, which did not finish. Push a commit to get another."
+        return Report("incomplete", message, ok=False)
+    return skip(f"{pull.head[:7]} is already reviewed")
+
+
 async def review(number: int, runner: Runner) -> Report:
     if not runner.access.token:
         raise Fault("GITHUB_TOKEN is not set. Set it, or leave the action's github-token input out.")
@@ -31,8 +39,8 @@ async def review(number: int, runner: Runner) -> Report:
         pull = await pulls.get(number)
         if reason := not_owed(pull, has_key=default_model(runner.environment) is not None):
             return skip(reason)
-        if await pulls.our_review(pull):
-            return skip(f"{pull.head[:7]} is already reviewed")
+        if posted := await pulls.our_review(pull):
+            return _already(pull, posted)
         if not runner.dry_run:
             try:
                 await pulls.check_may_review(pull)

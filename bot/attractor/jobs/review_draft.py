@@ -37,7 +37,7 @@ def draft_review(text: ReviewText, change: Change | None) -> DraftReview:
                 places[place] = together
                 continue
         outside.append(finding)
-    marker = write_marker("review", head=text.head, complete=text.result.complete)
+    marker = write_marker("review", head=text.head, finished=text.result.finished)
     return DraftReview(
         commit=text.head,
         body=marker + text.body(outside, MAX_BODY_BYTES - len(marker)),

@@ -14,7 +14,7 @@ from attractor.record.result import Result
 from attractor.runs.local import new_run_directory
 from attractor.runs.review import ReviewRequest, run_review
 from attractor.runs.trusted import Trusted
-from attractor.views.figures import headline
+from attractor.views.figures import counted, headline
 from attractor.workspace.diff import Change
 from attractor.workspace.origin import Origin, tracking_ref
 from attractor.workspace.repository import Repository
@@ -27,14 +27,17 @@ async def review_and_publish(pull: Pull, pulls: Pulls, runner: Runner) -> Report
     result = await run_review(request, runner.emit)
     text = review_text(result, pull, request.secrets)
     gaps = "".join(f" {stage.node} did not finish." for stage in result.unfinished)
+    if result.coverage and result.coverage.unread:
+        gaps += f" {counted(len(result.coverage.unread), 'file')} went unread."
     report = Report(
         "reviewed" if result.complete else "incomplete",
         f"{headline(result)} in {pull.head[:7]}.{gaps} {'' if result.complete else result.reason}".strip(),
+        result.finished,
         text.summary(),
         result,
     )
     if not _worth_posting(result):
-        return replace(report, ending="failed", message=f"No review was posted. {_cause(result)}")
+        return replace(report, ending="failed", ok=False, message=f"No review was posted. {_cause(result)}")
     draft = draft_review(text, request.change)
     if runner.dry_run:
         return replace(report, unposted=draft)
@@ -42,7 +45,10 @@ async def review_and_publish(pull: Pull, pulls: Pulls, runner: Runner) -> Report
         now = await pulls.get(pull.number)
         if now.head != pull.head or now.state != "open":
             return replace(
-                report, ending="skipped", message="Nothing was posted: the pull request has moved on."
+                report,
+                ending="skipped",
+                ok=True,
+                message="Nothing was posted: the pull request has moved on.",
             )
         try:
             posted = await _post_once(pull, pulls, draft)
@@ -52,7 +58,9 @@ async def review_and_publish(pull: Pull, pulls: Pulls, runner: Runner) -> Report
             # GitHub's diff can differ from git's, and it doesn't say which anchor it refused.
             posted = await _post_once(pull, pulls, draft_review(text, None))
     except Fault as fault:
-        return replace(report, ending="failed", message=f"{fault} The review is in the job's summary.")
+        return replace(
+            report, ending="failed", ok=False, message=f"{fault} The review is in the job's summary."
+        )
     return replace(report, url=posted.url)
 
 
@@ -78,7 +86,7 @@ def _worth_posting(result: Result) -> bool:
         progress
         or result.status is Status.SUCCESS
         or bool(result.findings)
-        or isinstance(result.fault, BudgetSpent)
+        or (isinstance(result.fault, BudgetSpent) and result.usage.output > 0)
     )
 
 

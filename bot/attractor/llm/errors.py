@@ -9,11 +9,16 @@ SDK_RETRIES = 4
 """The SDKs repeat a request that gets no answer, a rate limit or a server error, and honour retry-after."""
 
 _TOO_LONG = re.compile(r"context[ _](length|window|size)|prompt is too long|request.too.large", re.IGNORECASE)
+_OUTPUT_LIMIT = re.compile(r"max_(completion_|output_)?tokens|in the completion", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"credit balance|insufficient_quota|billing_\w+|usage limits", re.IGNORECASE)
 
 
 class ContextFull(Exception):
     """The conversation no longer fits the model."""
+
+
+class OutputLimit(Outage):
+    """The server won't allow a reply as long as was asked for."""
 
 
 class BrokenStream(Exception):
@@ -31,6 +36,8 @@ def refused(endpoint: Endpoint, status: int, body: object) -> Exception:
         return Fault(f"{endpoint} was not found ({said}). Check the model's name and the base URL.")
     if status == 402 or _NO_CREDIT.search(str(body)):
         return Fault(f"{endpoint} can't be paid for ({said}). Check the account's credit and limits.")
+    if status == 400 and _OUTPUT_LIMIT.search(said):
+        return OutputLimit(f"{endpoint} allows only very short replies ({said}). Use another model.")
     if status == 413 or (status <= 400 and _TOO_LONG.search(str(body))):
         return ContextFull(said)
     if status < 400:

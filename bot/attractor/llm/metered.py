@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import genai_prices
 
-from attractor.llm.errors import BrokenStream
-from attractor.llm.model import Endpoint, Model, Request
+from attractor.llm.errors import BrokenStream, OutputLimit
+from attractor.llm.model import MAX_OUTPUT_TOKENS, Endpoint, Model, Request
 from attractor.record.budget import Budget
 from attractor.record.faults import Outage
 from attractor.record.transcript import Reply
@@ -22,6 +22,7 @@ class Metered:
         self._model = model
         self._endpoint = endpoint
         self._budget = budget
+        self._longest_reply = MAX_OUTPUT_TOKENS
 
     async def close(self) -> None:
         await self._model.close()
@@ -29,11 +30,18 @@ class Metered:
     async def reply(self, request: Request) -> Reply:
         pauses = list(_PAUSES)
         while True:
+            asked = self._longest_reply
             try:
-                return await self._once(request)
+                return await self._once(replace(request, max_tokens=asked))
+            except OutputLimit:
+                if asked // 2 < _SHORTEST_USEFUL_REPLY:
+                    raise
+                self._longest_reply = min(self._longest_reply, asked // 2)
             except BrokenStream as cause:
                 if not pauses:
-                    raise Outage(f"{self._endpoint} kept breaking off ({cause}). Try again later.") from None
+                    raise Outage(
+                        f"{self._endpoint} kept breaking off ({cause}). Check its URL, or try again later."
+                    ) from None
                 await asyncio.sleep(pauses.pop(0))
 
     async def _once(self, request: Request) -> Reply:
@@ -45,7 +53,7 @@ class Metered:
             affordable = least.output + int(share * (most.output - least.output))
             try:
                 reply = await self._model.reply(replace(request, max_tokens=affordable))
-            except BrokenStream:
+            except (BrokenStream, asyncio.CancelledError):
                 self._charge(request, sent)  # the provider had read the input, and bills for it
                 raise
             # A server that reports no usage is charged our estimate.

@@ -19,7 +19,8 @@ _STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
 class OpenAIChat(OpenAIClient):
     async def reply(self, request: Request) -> Reply:
         pieces = _Pieces()
-        async with self.streaming(self._open(request)) as stream:
+        async with self.warmup.turn(request) as cached, self.streaming(self._open(request)) as stream:
+            cached()
             async for chunk in stream:
                 pieces.add(chunk)
         return pieces.reply(turn=len(request.messages))
@@ -64,11 +65,15 @@ def _messages(request: Request) -> list[Any]:
 
 
 def _assistant(reply: Reply) -> dict[str, Any]:
-    calls = [
+    calls: list[dict[str, Any]] = [
         {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
         for call in reply.calls
     ]
-    return {"role": "assistant", "content": reply.text or None} | ({"tool_calls": calls} if calls else {})
+    reasoning, *signatures = reply.native or ({},)
+    for call, signature in zip(calls, signatures, strict=False):
+        call.update(signature)
+    message = {"role": "assistant", "content": reply.text or None, **reasoning}
+    return message | ({"tool_calls": calls} if calls else {})
 
 
 @dataclass
@@ -76,12 +81,15 @@ class _Call:
     id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
+    signature: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
 class _Pieces:
     text: list[str] = field(default_factory=list)
-    calls: dict[int, _Call] = field(default_factory=dict)
+    reasoning: list[str] = field(default_factory=list)
+    calls: list[_Call] = field(default_factory=list)
+    open_calls: dict[int | None, _Call] = field(default_factory=dict)
     refused: bool = False
     finish: str = ""
     usage: Usage = field(default_factory=Usage)
@@ -93,9 +101,16 @@ class _Pieces:
             self.finish = choice.finish_reason or self.finish
             if delta := choice.delta:
                 self.text.append(delta.content or delta.refusal or "")
+                self.reasoning.append(getattr(delta, "reasoning_content", None) or "")
                 self.refused |= bool(delta.refusal)
                 for piece in delta.tool_calls or ():
-                    call = self.calls.setdefault(piece.index, _Call())
+                    call = self.open_calls.get(piece.index)
+                    # Some servers give every call the same index, or none.
+                    if call is None or (piece.id and call.id and piece.id != call.id):
+                        call = self.open_calls[piece.index] = _Call()
+                        self.calls.append(call)
+                    if extra := getattr(piece, "extra_content", None):
+                        call.signature = {"extra_content": extra}
                     call.id = piece.id or call.id
                     if piece.function:
                         call.name = piece.function.name or call.name
@@ -104,7 +119,13 @@ class _Pieces:
     def reply(self, turn: int) -> Reply:
         if not self.finish:
             raise BrokenStream("the stream ended early")
+        # Servers that send their reasoning, or a signature for it, refuse the next turn without it.
+        reasoning: dict[str, Any] = (
+            {"reasoning_content": "".join(self.reasoning)} if any(self.reasoning) else {}
+        )
+        native = (reasoning, *(call.signature for call in self.calls))
         return Reply(
+            native=native if any(native) else (),
             text="".join(self.text),
             calls=tuple(
                 ToolCall(
@@ -112,7 +133,7 @@ class _Pieces:
                     name=call.name,
                     arguments="".join(call.arguments) or "{}",
                 )
-                for index, call in self.calls.items()
+                for index, call in enumerate(self.calls)
             ),
             stop="refusal" if self.refused else _STOPS.get(self.finish, "end"),
             usage=self.usage,

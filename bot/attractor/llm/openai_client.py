@@ -8,6 +8,7 @@ import openai
 
 from attractor.llm.errors import SDK_RETRIES, BrokenStream, refused, unreachable
 from attractor.llm.model import Endpoint
+from attractor.llm.warmup import Warmup
 from attractor.record.usage import Usage
 
 T = TypeVar("T")
@@ -16,6 +17,7 @@ T = TypeVar("T")
 class OpenAIClient:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self.warmup = Warmup()
         self.sdk = openai.AsyncOpenAI(
             api_key=endpoint.key, base_url=endpoint.base_url, max_retries=SDK_RETRIES
         )

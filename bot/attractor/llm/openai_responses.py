@@ -9,7 +9,6 @@ from openai.types.responses import Response, ResponseStreamEvent
 from attractor.llm.errors import BrokenStream, refused
 from attractor.llm.model import Endpoint, Request
 from attractor.llm.openai_client import OpenAIClient, usage_of
-from attractor.llm.warmup import Warmup
 from attractor.record.transcript import Message, Prompt, Reply, Stop, ToolCall
 from attractor.record.usage import Usage
 
@@ -23,7 +22,6 @@ _SENT_BACK = {
 class OpenAIResponses(OpenAIClient):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._warmup = Warmup()
         version = re.match(r"gpt-(\d+)(?:\.(\d+))?", endpoint.name)
         generation = (int(version[1]), int(version[2] or 0)) if version else None
         # From gpt-5.6 on, a prefix is cached only up to a breakpoint. Earlier models refuse breakpoints.
@@ -31,7 +29,7 @@ class OpenAIResponses(OpenAIClient):
         self._reasons = generation is None or generation >= (5, 0)
 
     async def reply(self, request: Request) -> Reply:
-        async with self._warmup.turn(request) as cached, self.streaming(self._open(request)) as stream:
+        async with self.warmup.turn(request) as cached, self.streaming(self._open(request)) as stream:
             async for event in stream:
                 if event.type == "response.completed" or event.type == "response.incomplete":
                     return _reply(event.response)

@@ -1,5 +1,6 @@
 """From a name such as `anthropic/claude-sonnet-5-6` to a model. No SDK is imported until one is needed."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
@@ -29,6 +30,7 @@ _PROVIDERS = {
     "openai": _Provider("openai_responses:OpenAIResponses", *_OPENAI, "gpt-6.2-sol"),
     "openai-compatible": _Provider("openai_chat:OpenAIChat", *_OPENAI),
 }
+_URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/\S*)?")
 _WHERE = "In a workflow, store it as a repository secret and pass it to the action."
 
 
@@ -63,15 +65,15 @@ def find_endpoint(model: str | None, environment: Mapping[str, str]) -> Endpoint
     provider = _PROVIDERS[provider_name]
     key = environment.get(provider.key_variable, "").strip()
     if not key:
-        remedy = _WHERE if provider.default_model else "For a server that takes no key, any value will do."
+        remedy = _WHERE if provider.default_model else "For a server that takes no key, set it to none."
         raise Fault(f"{provider_name}/{name} needs {provider.key_variable}, which is not set. {remedy}")
     if not (key.isascii() and key.isprintable()):
         raise Fault(
             f"{provider.key_variable} holds a character that no key has, such as a line break. Correct it."
         )
     url = environment.get(provider.url_variable, "").strip() or provider.url
-    if not url.startswith(("https://", "http://")):
-        raise Fault(f"{provider.url_variable} is not a URL. Begin it with https:// or http://.")
+    if not _URL.fullmatch(url):
+        raise Fault(f"{provider.url_variable} is not a URL. Write it like {provider.url}.")
     return Endpoint(provider_name, name, provider.key_variable, key, url)
 
 

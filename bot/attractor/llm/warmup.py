@@ -6,8 +6,6 @@ from contextlib import asynccontextmanager, suppress
 
 from attractor.llm.model import Request
 
-_LONGEST_WAIT = 20
-
 
 class Warmup:
     """A provider caches a prefix once a reply to it begins. Requests sent before then each pay in full."""
@@ -22,8 +20,13 @@ class Warmup:
         first = self._begun.setdefault(request.prefix, ours)
         if first is not ours:
             with suppress(TimeoutError):
-                await asyncio.wait_for(first.wait(), _LONGEST_WAIT)
+                await asyncio.wait_for(first.wait(), _patience(request))
         try:
             yield ours.set
         finally:
             ours.set()
+
+
+def _patience(request: Request) -> float:
+    """In seconds. A longer prefix takes longer to read, and costs more to miss."""
+    return min(3 + len(request.messages[0].text) / 15_000, 20)

@@ -46,11 +46,15 @@ class Budget:
         while self._held and self._share(sum(self._held, self._journal.usage + most)) > 1:
             self._released.clear()
             await self._released.wait()
-        low, high = (self._share(self._journal.usage + usage) for usage in (least, most))
+        after = [self._journal.usage + usage for usage in (least, most)]
+        if most.unpriced:
+            low, high = (usage.unpriced / self.caps.tokens for usage in after)
+            cap = f"{self.caps.tokens:,} tokens", "tokens"
+        else:
+            low, high = (usage.usd / self.caps.usd for usage in after)
+            cap = f"${self.caps.usd:g}", "usd"
         if low > 1:
-            if (self._journal.usage + least).unpriced > self.caps.tokens:
-                raise _spent(f"{self.caps.tokens:,} tokens", "tokens")
-            raise _spent(f"${self.caps.usd:g}", "usd")
+            raise _spent(*cap)
         self._held.append(most)
         try:
             yield 1.0 if high <= 1 else (1 - low) / (high - low)

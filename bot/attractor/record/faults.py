@@ -18,5 +18,6 @@ class BudgetSpent(Fault):
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, with a leading space; empty if none is near."""
-    nearest = get_close_matches(name.lower(), list(known), n=1)
-    return f' Did you mean "{nearest[0]}"?' if nearest else ""
+    spelled = {other.lower(): other for other in known}
+    nearest = get_close_matches(name.lower(), spelled, n=1)
+    return f' Did you mean "{spelled[nearest[0]]}"?' if nearest else ""

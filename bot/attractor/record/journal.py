@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from pathlib import Path
 from time import monotonic
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -79,6 +79,7 @@ class Ended(Tagged):
 
 
 Entry = Begun | Step | Interrupted | Proposed | Spent | Ended
+E = TypeVar("E", bound=Entry)
 
 
 class Journal:
@@ -128,14 +129,18 @@ class Journal:
         """How long the run has worked, over all its resumes."""
         return round(monotonic() - self._origin, 3)
 
-    def append(self, entry: Entry) -> None:
-        """The entry is on disk when this returns."""
-        descriptor = os.open(self._path, os.O_WRONLY | os.O_APPEND)
-        with os.fdopen(descriptor, "ab") as file:
-            file.write(self.secrets.json_line(entry))
-            file.flush()
-            os.fsync(descriptor)
+    def append(self, entry: E) -> E:
+        """Gives the entry as it now is on disk, so that a run and its resume see the same values."""
+        entry, line = self.secrets.scrubbed(entry)
+        try:
+            with self._path.open("ab") as file:
+                file.write(line)
+                file.flush()
+                os.fsync(file)
+        except OSError as error:
+            raise Fault(f"The checkpoint could not be written ({error}). Fix that, and try again.") from None
         self._apply(entry)
+        return entry
 
     def propose(self, path: str, proposal: Proposal) -> None:
         self.append(Proposed(path=path, proposal=proposal))
@@ -178,4 +183,6 @@ def _parse(path: Path, lines: list[bytes]) -> list[Entry]:
             entries.append(adapter.validate_json(line))
         except ValidationError:
             raise damaged(number) from None
+    if not isinstance(entries[0], Begun):
+        raise damaged(1)
     return entries

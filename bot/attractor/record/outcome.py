@@ -1,10 +1,13 @@
 """What one step of a run came to."""
 
 from enum import StrEnum
+from typing import Annotated
 
-from pydantic import JsonValue
+from pydantic import AfterValidator, JsonValue
 
 from attractor.record.stored import Stored
+
+MAX_NESTING = 100
 
 
 class Status(StrEnum):
@@ -27,11 +30,25 @@ class Trail(Stored):
     """Nodes that failed and were left behind on a plain edge."""
 
 
+def _shallow(updates: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Deeper values could be written to the journal, and not read back."""
+    level: list[JsonValue] = [updates]
+    for _ in range(MAX_NESTING):
+        inner = (
+            value.values() if isinstance(value, dict) else value
+            for value in level
+            if isinstance(value, dict | list)
+        )
+        if not (level := [item for items in inner for item in items]):
+            return updates
+    raise ValueError(f"a value may be nested at most {MAX_NESTING} deep")
+
+
 class Outcome(Stored):
     status: Status
     preferred_label: str = ""
     suggested_next_ids: tuple[str, ...] = ()
-    context_updates: dict[str, JsonValue] = {}
+    context_updates: Annotated[dict[str, JsonValue], AfterValidator(_shallow)] = {}
     notes: str = ""
     """For a status other than success, the reason."""
     trail: Trail | None = None

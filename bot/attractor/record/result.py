@@ -88,7 +88,11 @@ class Result:
         return [stage for stage in latest.values() if stage.status not in (Status.SUCCESS, Status.SKIPPED)]
 
     @property
+    def finished(self) -> bool:
+        """The run reached its exit, and every stage finished."""
+        return self.state == "finished" and not self.unfinished
+
+    @property
     def complete(self) -> bool:
-        """Every stage finished, and no file was left unread."""
-        unread = self.coverage is not None and bool(self.coverage.unread)
-        return self.state == "finished" and not self.unfinished and not unread
+        """Also, no file was left unread."""
+        return self.finished and not (self.coverage and self.coverage.unread)

@@ -4,6 +4,10 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from pydantic_core import PydanticSerializationError
 
 from attractor.record.stored import Stored
 
@@ -24,6 +28,14 @@ REDACTED = "[redacted]"
 # A shorter value is a placeholder, such as the key of a local server, and would blot out ordinary words.
 _SHORTEST = 8
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+# These fields hold our own words and names. A password such as "finished" must not rewrite them.
+_STRUCTURE = frozenset({"kind", "path", "state", "status", "trail", "severity", "evidence", "stop"})
+
+S = TypeVar("S", bound=Stored)
+
+
+def _as_json(text: str) -> list[str]:
+    return [json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (True, False)]
 
 
 def basic_credentials(token: str) -> str:
@@ -34,9 +46,7 @@ def basic_credentials(token: str) -> str:
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         kept = {value.strip() for value in values if len(value.strip()) >= _SHORTEST}
-        forms = {
-            form for value in kept for form in (value, json.dumps(value)[1:-1], basic_credentials(value))
-        }
+        forms = {form for value in kept for form in (value, *_as_json(value), basic_credentials(value))}
         self._forms = sorted(forms, key=len, reverse=True)
 
     @classmethod
@@ -50,16 +60,21 @@ class Secrets:
             text = text.replace(form, REDACTED)
         return text
 
-    def json_line(self, value: Stored) -> bytes:
-        line = value.model_dump_json(exclude_unset=True)
-        if any(form in line for form in self._forms):
-            # Only values are rewritten: a password such as "pipeline" must not rename a field.
-            line = json.dumps(self._scrub(json.loads(line)), ensure_ascii=False)
-        return f"{line}\n".encode()
+    def scrubbed(self, value: S) -> tuple[S, bytes]:
+        """The value as it may be stored, and its line of JSON."""
+        with suppress(PydanticSerializationError):  # a lone surrogate, which the slow way replaces
+            line = value.model_dump_json(exclude_unset=True)
+            if not any(form in line for form in self._forms):
+                return value, f"{line}\n".encode()
+        value = self._scrub(value)
+        return value, f"{value.model_dump_json(exclude_unset=True)}\n".encode()
 
-    def _scrub(self, value: object) -> object:
+    def _scrub(self, value: Any) -> Any:
+        if isinstance(value, Stored):
+            free = value.model_fields_set - _STRUCTURE
+            return value.model_copy(update={name: self._scrub(getattr(value, name)) for name in free})
         if isinstance(value, dict):
-            return {key: item if key == "kind" else self._scrub(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._scrub(item) for item in value]
-        return self.redact(value) if isinstance(value, str) else value
+            return {self._scrub(key): self._scrub(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(self._scrub, value))
+        return self.redact(value.encode(errors="replace").decode()) if isinstance(value, str) else value

@@ -70,7 +70,7 @@ class Transcript:
 
     def _write(self, entry: Opening | Message) -> None:
         with self._path.open("ab") as file:
-            file.write(self._secrets.json_line(entry))
+            file.write(self._secrets.scrubbed(entry)[1])
 
 
 def read_transcript(path: Path) -> list[Message]:

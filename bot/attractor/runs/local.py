@@ -9,6 +9,7 @@ from attractor.record.faults import Fault
 from attractor.runs.review import ReviewRequest
 from attractor.runs.trusted import Trusted
 from attractor.workspace.diff import Change
+from attractor.workspace.origin import fetch_contents
 from attractor.workspace.repository import Repository
 
 _DEFAULT_BRANCHES = (
@@ -44,6 +45,7 @@ async def local_request(
         remedy = "Run `git fetch --unshallow`." if repository.shallow_commits else "Name another with --base."
         raise Fault(f"HEAD shares no history here with {base or 'the default branch'}. {remedy}")
     settled = await _commit(repository, settings_from) if settings_from else default or against
+    await fetch_contents(repository.git, merge_base, head, settled)
     log = ("log", "--no-show-signature", "--reverse", "--format=%B", f"--max-count={_MOST_MESSAGES}")
     return ReviewRequest(
         repository,

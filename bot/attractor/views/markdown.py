@@ -56,9 +56,13 @@ def prose(text: str) -> str:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).disable(
-        ["entity", "escape", "autolink", "reference"]
-    )
+    class Parser(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            """In a review, `handlers[name](request)` is likelier to be code than a link."""
+            return "//" in url
+
+    options = {"html": False, "maxNesting": 100}
+    return Parser("commonmark", options).disable(["entity", "escape", "autolink", "reference"])
 
 
 def _visible(text: str) -> str:

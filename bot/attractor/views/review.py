@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from attractor.record.proposals import Finding
 from attractor.record.result import Result
-from attractor.record.secrets import Secrets
+from attractor.record.secrets import REDACTED, Secrets
 from attractor.record.templates import Templates
 from attractor.views import figures, markdown
 
@@ -68,8 +68,9 @@ class ReviewText:
 
     def _finding(self, finding: Finding, suggest: bool, link: str) -> str:
         # Applying a suggestion that has had a secret cut out of it would commit the placeholder.
-        intact = self.secrets.redact(finding.suggestion or "") == finding.suggestion
-        return self._render("finding", finding=finding, suggest=suggest and intact, link=link)
+        intact = finding.suggestion is not None and REDACTED not in self.secrets.redact(finding.suggestion)
+        fix = finding.suggestion if intact else None
+        return self._render("finding", finding=finding, fix=fix, suggest=suggest and intact, link=link)
 
     def _note(self, text: str) -> str:
         text = self.secrets.redact(text)

@@ -46,7 +46,7 @@ def review_for_terminal(result: Result, secrets: Secrets, width: int) -> Iterato
         yield Text(safe(f"{stage.node}: {figures.state(stage)}. {stage.notes}"), "yellow")
     if coverage := result.coverage:
         if coverage.unread:
-            yield Text(safe(f"Too large to read, or not text: {', '.join(coverage.unread)}"), "yellow")
+            yield Text(safe(f"Not read in full: {', '.join(coverage.unread)}"), "yellow")
         if coverage.skipped:
             listed = ", ".join(f"{path} ({why})" for path, why in coverage.skipped.items())
             yield Text(safe(f"Skipped: {listed}"), "dim")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from attractor.agent.builtin import CODING_TOOLS
 from attractor.agent.loop import Agent, Task
 from attractor.agent.tool import AnyTool, Desk, Power
-from attractor.agent.verdict import REPORT_OUTCOME
+from attractor.agent.verdict import REPORT_OUTCOME, REPORT_STATUS
 from attractor.engine.context import lookup
 from attractor.engine.nodes import NodeType, Visit
 from attractor.graph import values
@@ -39,6 +39,7 @@ class CodingWorker:
             "brief": str,
             "tools": self._named_tools,
             "max_agent_turns": values.count,
+            "ask_verdict": values.flag,
             "wrap_up_at": values.share,
             "reasoning_effort": _EFFORT,
         }
@@ -50,13 +51,16 @@ class CodingWorker:
         tools = [tool for tool in asked if tool.power in self.powers and tool is not REPORT_OUTCOME]
         writable = any(tool.power == "write" for tool in tools)
         wrap_up_at = attributes.read("wrap_up_at", values.share, float("inf"))
+        required, asked_for = (
+            attributes.read(key, values.flag, False) for key in ("goal_gate", "ask_verdict")
+        )
         task = Task(
             system=_templates.render("system", writable=writable, guidance=self.guidance),
             prompts=self._prompts(visit),
-            tools=[*tools, REPORT_OUTCOME],
+            tools=[*tools, REPORT_STATUS if asked_for else REPORT_OUTCOME],
             max_turns=attributes.read("max_agent_turns", values.count, 0) or DEFAULT_MAX_TURNS,
             effort=attributes.read("reasoning_effort", _EFFORT, ""),
-            needs_verdict=attributes.read("goal_gate", values.flag, False),
+            verdict="required" if required else "asked" if asked_for else "optional",
             must_wrap_up=lambda: run.budget.used >= wrap_up_at,
         )
         with self.workspace.shell(writable) as shell:

@@ -49,7 +49,7 @@ class Origin:
             shallow = bool(self.repository.shallow_commits)
             await self._fetch(*([f"--depth={depth}"] if shallow else []), "origin", *wanted)
             if base := await self.repository.merge_base(tracking_ref(base_branch), head):
-                await self._fetch_contents(base, head, tracking_ref(also))
+                await fetch_contents(self.git, base, head, tracking_ref(also))
                 return base
             if not shallow:
                 break
@@ -68,9 +68,10 @@ class Origin:
                     ) from None
                 await asyncio.sleep(pause)
 
-    async def _fetch_contents(self, *commits: str) -> None:
-        """A partial clone lacks file contents until git needs them, and later it won't have the token."""
-        if await self.git.answer("config", "--bool", "remote.origin.promisor") == "true":
-            empty = await self.git.text("hash-object", "-t", "tree", "--stdin")
-            for commit in commits:
-                await self.git.output("diff-tree", "-r", "--shortstat", empty, commit)
+
+async def fetch_contents(git: Git, *commits: str) -> None:
+    """A partial clone lacks file contents until git needs them, and a throwaway checkout can't fetch."""
+    if await git.answer("config", "--bool", "remote.origin.promisor") == "true":
+        empty = await git.text("hash-object", "-t", "tree", "--stdin")
+        for commit in commits:
+            await git.output("diff-tree", "-r", "--shortstat", empty, commit)
