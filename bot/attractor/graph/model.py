@@ -45,9 +45,12 @@ class Diagnostic:
     severity: Literal["error", "warning"]
     message: str
     place: Place
+    fix: str = ""
+    node: str = ""
+    edge: tuple[str, str] | None = None
 
     def describe(self, file: str) -> str:
-        return f"{file}:{self.place.line}:{self.place.column}: {self.message}"
+        return f"{file}:{self.place.line}:{self.place.column}: {self.message} {self.fix}".rstrip()
 
 
 class GraphError(Fault):

@@ -7,6 +7,8 @@ from typing import TypeVar
 T = TypeVar("T")
 Reader = Callable[[str], object]
 
+FIDELITIES = ("full", "truncate", "compact", "summary:low", "summary:medium", "summary:high")
+
 _SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -45,6 +47,12 @@ def duration(value: str) -> float:
     if not found:
         raise ValueError("a duration such as 250ms, 90s, 15m or 2h")
     return float(found[1]) * _SECONDS[found[2]]
+
+
+def fidelity(value: str) -> str:
+    """Empty for an unknown mode, which is only a warning."""
+    mode = value.strip().lower()
+    return mode if mode in FIDELITIES else ""
 
 
 def names(value: str) -> list[str]:

@@ -1,0 +1,136 @@
+"""The places in a shell script where a variable's text is run, and not merely passed on."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from attractor.graph.assignments import DECLARERS, READERS, assignments, carried
+from attractor.graph.invocations import code_in, invocations, program_of, runs_its_input, script_of
+from attractor.graph.shell import ASSIGNMENT, NAME, Command, Script, Use, Word
+
+
+@dataclass(frozen=True)
+class Hazard:
+    place: str
+    remedy: str
+    harmless: re.Pattern[str]
+    """The values that can do nothing there."""
+
+
+_NUMBER = re.compile(r"\s*(?:-?[0-9]+(?:\.[0-9]+)?\s*)?", re.ASCII)
+
+PROGRAM = Hazard(
+    "stands where a command's name stands",
+    "Write the command in the graph, or give it with --param.",
+    re.compile("(?!)"),
+)
+CODE = Hazard(
+    "would be read again as shell source",
+    "Pass it as an argument, as in: bash -c 'echo \"$1\"' bash $name",
+    _NUMBER,
+)
+ARITHMETIC = Hazard(
+    "would be evaluated by the shell, and is not a number",
+    'Make it a whole number, or compare it as in: [ "$name" -eq 1 ]',
+    _NUMBER,
+)
+VARIABLE = Hazard(
+    "would be read as the name or the definition of a shell variable",
+    "Write the variable's name in the command, as in: x=$name",
+    _NUMBER,
+)
+OPTION = Hazard(
+    "would be read as the option -v, which evaluates what follows it",
+    'Quote it, and give printf a format, as in: printf %s "$name"',
+    re.compile(r"(?!(?:.*\s)?-v).*", re.DOTALL),
+)
+FORMAT = Hazard(OPTION.place, OPTION.remedy, re.compile(r"(?!-v).*", re.DOTALL))
+
+_COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+_EVALUATED = ("BASH_ENV", "ENV", "HISTCMD", "OPTIND", "PROMPT_COMMAND", "PS4", "RANDOM", "SECONDS", "SRANDOM")
+"""Variables whose value bash evaluates of its own accord."""
+
+Found = Iterator[tuple[Hazard, Iterable[Use]]]
+
+
+def hazards(script: Script) -> Found:
+    for word in script.expressions:
+        yield ARITHMETIC, _operands(word)
+    yield CODE, [Use(name, 0, "shell", "double") for name in _EVALUATED if name in assignments(script)]
+    for command in script.commands:
+        for words in invocations(command):
+            yield from _running(script, command, words)
+            yield from _evaluating(words)
+
+
+def _operands(word: Word) -> Iterator[Use]:
+    """Arithmetic reads a variable without its `$` too."""
+    yield from carried(word)
+    bare = re.sub(r"\$\([^()]*\)|\$\{?#?[\w.]+", " ", word.text)
+    yield from (Use(name, word.start, "shell", "double") for name in NAME.findall(bare))
+
+
+def _running(script: Script, command: Command, words: list[Word]) -> Found:
+    yield PROGRAM, words[0].all_uses()
+    if file := script_of(words):
+        yield PROGRAM, file.all_uses()
+    for word in code_in(words):
+        yield CODE, word.all_uses()
+    if runs_its_input(words):
+        for word in (*command.inputs, *command.files):
+            yield CODE, word.all_uses() if word in command.inputs or word.commands else ()
+        while command.piped and command.previous:
+            command = command.previous
+            # The end of a compound command doesn't say where it began.
+            earlier = [use for use in script.uses if use.start < words[0].start]
+            yield CODE, command.all_uses() if command.words else earlier
+
+
+def _evaluating(words: list[Word]) -> Found:
+    program, arguments = program_of(words), words[1:]
+    if program == "let":
+        yield from ((ARITHMETIC, _operands(word)) for word in arguments)
+    elif program in ("[[", "[", "test"):
+        yield from _testing(program, arguments)
+    elif program in DECLARERS:
+        yield from _declaring(arguments)
+    elif program in (*READERS, "unset", "getopts", "compgen"):
+        names = (word for before, word in pairwise(words) if before.text not in ("-p", "-d"))
+        yield from ((VARIABLE, carried(word)) for word in names)
+    elif program == "printf" and arguments[1:]:
+        if arguments[0].text.startswith("-v"):
+            yield VARIABLE, carried(arguments[arguments[0].text == "-v"])
+        elif arguments[0].text.startswith("$"):
+            yield FORMAT, carried(arguments[0])
+
+
+def _testing(program: str, arguments: list[Word]) -> Found:
+    for before, word in pairwise(arguments):
+        if before.text == "-v":
+            yield VARIABLE, carried(word)
+        elif program != "[[":
+            if before.uses and word.uses:
+                yield FORMAT, carried(before)
+        elif before.text in _COMPARISONS:
+            yield ARITHMETIC, _operands(word)
+        elif word.text in _COMPARISONS:
+            yield ARITHMETIC, _operands(before)
+    if program != "[[":
+        # A bare variable of the shell's own falls into several words, which `test` then parses.
+        split = [use for word in arguments for use in word.uses if use.quoting == "bare"]
+        yield OPTION, [Use(use.name, use.start, "shell", "bare") for use in split]
+
+
+def _declaring(arguments: list[Word]) -> Found:
+    options = set("".join(word.text for word in arguments if word.text.startswith("-")))
+    for word in arguments:
+        assigned = ASSIGNMENT.match(word.text)
+        if (
+            not assigned
+            or "[" in assigned[0]
+            or (options & set("aA") and not word.source[assigned.end() :].startswith("("))
+        ):
+            yield VARIABLE, carried(word)
+        if options & set("in") and (name := NAME.match(word.text)):
+            yield ARITHMETIC if "i" in options else VARIABLE, [Use(name[0], word.start, "shell", "double")]
