@@ -1,5 +1,6 @@
 """Tools that run in the sandbox: the shell, and searches through git, which knows what is ignored."""
 
+import os
 import re
 from typing import Annotated
 
@@ -13,6 +14,9 @@ _MOST_MATCHES = 200
 _SEARCH_BYTES = 400_000
 _LONGEST_ARGUMENT = 100_000
 _MOST_PATTERNS = 64
+# Needs no repository, and enters submodules and other repositories in the checkout.
+_ON_DISK = ("--no-index", "--exclude-standard")
+_PLAIN = ("core.quotePath=false", "color.grep=never", "grep.fullName=false", "grep.column=false")
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
@@ -26,8 +30,8 @@ _Argument = Annotated[str, AfterValidator(_argument)]
 
 
 class Bash(Arguments):
-    """Run a bash command at the root of the checkout, with no network. Each command starts a new shell.
-    Files in /tmp last between your commands."""
+    """Run a bash command in the working directory. Each command starts a new shell. Files in /tmp last
+    between your commands."""
 
     command: _Argument
     timeout_seconds: int = Field(60, ge=1, le=600)
@@ -61,9 +65,12 @@ class Grep(Arguments):
 
 
 async def _grep(call: Grep, desk: Desk) -> str:
-    # --untracked also leaves out tracked files that .gitignore names, and those matter in a review.
-    options = ["--untracked"] if desk.shell.writable else []
-    options += ["--ignore-case"] if call.ignore_case else []
+    options = ["--ignore-case"] if call.ignore_case else []
+    if not desk.shell.workspace.of_commit:
+        options += _ON_DISK
+    elif desk.shell.writable:
+        # This also leaves out tracked files that .gitignore names, and those matter in a review.
+        options.append("--untracked")
     paths = _pathspecs(call.path, desk)
     found = await _search(desk, "grep", "-nIP", *options, "-e", call.pattern, "--", *paths)
     if not found and not await _list(desk, paths):
@@ -77,18 +84,20 @@ def _pathspecs(pattern: str, desk: Desk) -> list[str]:
     while len(patterns) <= _MOST_PATTERNS and (found := _ALTERNATIVES.search(patterns[0])):
         first = patterns.pop(0)
         patterns += [first[: found.start()] + choice + first[found.end() :] for choice in found[1].split(",")]
-    paths = [desk.files.relative(item) for item in patterns]
+    paths = [os.path.relpath(f"/{desk.files.relative(item)}", "/" / desk.files.start) for item in patterns]
     return [f":(glob){'**/' if '*' in path and '/' not in path else ''}{path}" for path in paths]
 
 
 async def _list(desk: Desk, paths: list[str]) -> str:
-    return await _search(desk, "ls-files", "--cached", "--others", "--exclude-standard", "--", *paths)
+    if desk.shell.workspace.of_commit:
+        return await _search(desk, "ls-files", "--cached", "--others", "--exclude-standard", "--", *paths)
+    return await _search(desk, "grep", *_ON_DISK, "--files-without-match", "-Pe", r"\A(?!)", "--", *paths)
 
 
 async def _search(desk: Desk, *arguments: str) -> str:
-    seen = await desk.shell.run(
-        ["git", "-c", "core.quotePath=false", *arguments], _SEARCH_SECONDS, _SEARCH_BYTES
-    )
+    argv = ["git", *(part for setting in _PLAIN for part in ("-c", setting)), *arguments]
+    ceiling = {"GIT_CEILING_DIRECTORIES": str(desk.files.shown_as.parent)}
+    seen = await desk.shell.run(argv, _SEARCH_SECONDS, _SEARCH_BYTES, variables=ceiling)
     if seen.exit_code is None:
         raise ToolError("The search took too long. Narrow it.")
     if seen.exit_code > 1:

@@ -1,32 +1,59 @@
 """The tree that an agent works in, and the bounds on what runs there."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import shutil
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Protocol
 
-from attractor.workspace.files import Files
+from attractor.record.faults import Fault
+from attractor.workspace.files import FileRefused, Files
 from attractor.workspace.process import MAX_OUTPUT_BYTES, Observation, observe
-from attractor.workspace.sandbox import Mount, Sandbox, refusal
+from attractor.workspace.sandbox import SCRATCH, Mount, Sandbox, refusal
+
+DEPENDENCIES = (".venv", "venv", "node_modules")
+"""The directories into which a project's packages are installed."""
+
+_CANNOT_RUN, _NOT_FOUND = 126, 127
+
+
+class History(Protocol):
+    def lend(self, workspace: "Workspace", writable: bool) -> AbstractAsyncContextManager[Sequence[Mount]]:
+        """The git directories for one shell. What it commits is kept when the block ends."""
 
 
 @dataclass(frozen=True)
 class Workspace:
     files: Files
     environment: Mapping[str, str]
-    """All the variables that a command gets."""
+    """The variables that every command gets."""
     sandbox: Sandbox | None
     mounts: Sequence[Mount] = ()
+    history: History | None = None
+    of_commit: bool = False
+    """Whether it began as the files of one commit and no others."""
 
-    @contextmanager
-    def shell(self, writable: bool) -> Iterator["Shell"]:
-        with TemporaryDirectory(prefix="attractor-", ignore_cleanup_errors=True) as scratch:
-            yield Shell(self, Path(scratch), writable)
+    @asynccontextmanager
+    async def shell(self, writable: bool) -> AsyncIterator["Shell"]:
+        async with self.history.lend(self, writable) if self.history else nullcontext(()) as lent:
+            with TemporaryDirectory(prefix="attractor-", ignore_cleanup_errors=True) as scratch:
+                yield Shell(self, Path(scratch).resolve(), writable, lent)
+
+    def within(self, directory: str | Path) -> "Workspace":
+        """The same checkout, with commands and relative paths starting in one of its directories."""
+        try:
+            return replace(self, files=self.files.within(str(directory)))
+        except FileRefused as refused:
+            raise Fault(str(refused)) from None
+
+    def at_root(self) -> "Workspace":
+        return replace(self, files=replace(self.files, start=Path()))
 
     async def probe(self) -> None:
         """Raises a fault, with the remedy, if commands can't run."""
-        with self.shell(writable=False) as shell:
+        async with self.shell(writable=False) as shell:
             await shell.probe()
 
 
@@ -37,22 +64,65 @@ class Shell:
     workspace: Workspace
     scratch: Path
     writable: bool
+    mounts: Sequence[Mount] = ()
+    """Besides those of the workspace."""
 
-    async def run(self, argv: Sequence[str], seconds: float, limit: int = MAX_OUTPUT_BYTES) -> Observation:
-        observed = await self._observe(argv, seconds, limit)
-        if observed.exit_code and observed.output.startswith("bwrap: "):
+    @property
+    def scratch_files(self) -> Files:
+        return Files(self.scratch, SCRATCH if self.workspace.sandbox else self.scratch)
+
+    def scratch_path(self, name: str) -> str:
+        """Where a command sees a scratch file."""
+        return str(self.scratch_files.shown_as / name)
+
+    async def run(
+        self,
+        argv: Sequence[str],
+        seconds: float | None,
+        limit: int = MAX_OUTPUT_BYTES,
+        *,
+        variables: Mapping[str, str] = {},
+        stdin: bytes = b"",
+        split: bool = False,
+    ) -> Observation:
+        """A command that can't be started fails as it would in a shell, with the reason as its error."""
+        observed = await self._observe(argv, seconds, limit, variables, stdin, split)
+        if observed.exit_code and (observed.errors or observed.output).startswith("bwrap: "):
             await self.probe()  # the command itself may have printed that
         return observed
 
     async def probe(self) -> None:
-        observed = await self._observe(["sh", "-c", ":"], 30, MAX_OUTPUT_BYTES)
+        observed = await replace(self, workspace=self.workspace.at_root())._observe(["sh", "-c", ":"], 30)
         if observed.exit_code != 0:
             raise refusal(observed.output)
 
-    async def _observe(self, argv: Sequence[str], seconds: float, limit: int) -> Observation:
-        space = self.workspace
-        if space.sandbox:
-            checkout = Mount(space.files.root, space.files.shown_as)
-            argv = [*space.sandbox.command(checkout, self.writable, self.scratch, space.mounts), *argv]
-        # bubblewrap itself gets the clean environment too: inside, it is process 1, and /proc shows its own.
-        return await observe(argv, space.files.root, space.environment, seconds, limit)
+    async def _observe(
+        self,
+        argv: Sequence[str],
+        seconds: float | None,
+        limit: int = MAX_OUTPUT_BYTES,
+        variables: Mapping[str, str] = {},
+        stdin: bytes = b"",
+        split: bool = False,
+    ) -> Observation:
+        space, files = self.workspace, self.workspace.files
+        environment = {**space.environment, **variables}
+        if "PATH" in variables:
+            argv = [shutil.which(argv[0], path=space.environment.get("PATH")) or argv[0], *argv[1:]]
+        try:
+            for name, value in variables.items():
+                if not name or "=" in name or "\0" in name + value:
+                    raise ValueError(f"the variable {name!r} has a NUL in it, or a name that is not allowed")
+            if space.sandbox is None:
+                cwd = files.root / files.start
+                return await observe(argv, cwd, environment, seconds, limit, stdin=stdin, split=split)
+            mounts = [*space.mounts, *self.mounts]
+            with space.sandbox.confine(files, self.writable, self.scratch, mounts, environment) as launch:
+                argv = [*launch.argv, *argv]
+                return await observe(
+                    argv, Path("/"), {}, seconds, limit, stdin=stdin, split=split, descriptors=launch.passed
+                )
+        except (OSError, ValueError) as error:
+            code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+            said = f"The command was not started: {error}.\n"
+            return Observation(code, "", said) if split else Observation(code, said)

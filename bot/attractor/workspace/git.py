@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import PIPE
+from typing import IO
 
 from attractor.record.faults import Fault
 from attractor.record.secrets import HELD_BY_THE_BOT
@@ -66,12 +66,12 @@ class Git:
                 return None
             raise
 
-    async def output(self, *arguments: str) -> bytes:
+    async def output(self, *arguments: str, stdin: bytes | IO[bytes] = b"") -> bytes:
         argv = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", *arguments]
         try:
             async with (
                 asyncio.timeout(MAX_SECONDS),
-                spawn(argv, self.directory, self.environment, stderr=PIPE) as process,
+                spawn(argv, self.directory, self.environment, stdin) as process,
             ):
                 assert process.stdout
                 assert process.stderr

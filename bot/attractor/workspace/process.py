@@ -3,14 +3,17 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
+from tempfile import TemporaryFile
+from typing import IO
 
 MAX_OUTPUT_BYTES = 30_000
 _BUFFER_BYTES = 4_000_000
+_DRAIN_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -18,29 +21,43 @@ class Observation:
     exit_code: int | None
     """None if it was killed for taking too long."""
     output: str
-    """Standard output and standard error, with the middle left out if they were long."""
+    """Standard output, and standard error unless they were split. The middle of a long one is left out."""
+    errors: str = ""
+    """Standard error, if they were split."""
+
+
+@contextmanager
+def descriptor_of(content: bytes | IO[bytes]) -> Iterator[int]:
+    """For a child to read. Unlike a pipe, a file can't block us when the child reads nothing."""
+    if not isinstance(content, bytes):
+        yield content.fileno()
+        return
+    with TemporaryFile() as file:
+        file.write(content)
+        file.seek(0)
+        yield file.fileno()
 
 
 @asynccontextmanager
 async def spawn(
-    argv: Sequence[str], cwd: Path, environment: Mapping[str, str], stderr: int = STDOUT
+    argv: Sequence[str], cwd: Path, environment: Mapping[str, str], stdin: bytes | IO[bytes] = b""
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """A process that, with all that it started, is gone when the block ends."""
-    process = await asyncio.create_subprocess_exec(
-        *argv,
-        cwd=cwd,
-        env=environment,
-        stdin=DEVNULL,
-        stdout=PIPE,
-        stderr=stderr,
-        start_new_session=True,
-        limit=_BUFFER_BYTES,
-    )
+    with descriptor_of(stdin) as source:
+        process = await asyncio.create_subprocess_exec(
+            *argv,
+            cwd=cwd,
+            env=environment,
+            stdin=source,
+            stdout=PIPE,
+            stderr=PIPE,
+            start_new_session=True,
+            limit=_BUFFER_BYTES,
+        )
     try:
         yield process
     finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+        _kill_group(process.pid)
         # wait() also waits for the pipes, which stay open while they hold unread output.
         with suppress(TimeoutError):
             async with asyncio.timeout(1):
@@ -51,21 +68,74 @@ async def observe(
     argv: Sequence[str],
     cwd: Path,
     environment: Mapping[str, str],
-    seconds: float,
+    seconds: float | None,
     limit: int = MAX_OUTPUT_BYTES,
+    *,
+    stdin: bytes = b"",
+    split: bool = False,
+    descriptors: Sequence[int] = (),
 ) -> Observation:
-    head, tail, total = b"", b"", 0
-    exit_code = None
-    async with spawn(argv, cwd, environment) as process:
-        assert process.stdout
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while chunk := await process.stdout.read(65536):
-                    room = limit // 2 - len(head)
-                    head += chunk[:room]
-                    tail = (tail + chunk[room:])[-(limit // 2) :]
-                    total += len(chunk)
-                exit_code = await process.wait()
-    lost = total - len(head) - len(tail)
-    gap = f"\n[{lost:,} bytes left out]\n".encode() if lost else b""
-    return Observation(exit_code, (head + gap + tail).decode(errors="replace"))
+    """It ends when the command does, even if something that it started still holds the pipes."""
+    with descriptor_of(stdin) as source:
+        transport, watch = await asyncio.get_running_loop().subprocess_exec(
+            lambda: _Watch(limit),
+            *argv,
+            cwd=cwd,
+            env=environment,
+            stdin=source if stdin else DEVNULL,
+            stderr=PIPE if split else STDOUT,
+            start_new_session=True,
+            pass_fds=descriptors,
+        )
+    try:
+        await asyncio.wait([watch.exited], timeout=seconds)
+        exit_code = transport.get_returncode()
+    finally:
+        _kill_group(transport.get_pid())
+        try:
+            await asyncio.wait([watch.drained], timeout=_DRAIN_SECONDS)
+        finally:
+            transport.close()
+    return Observation(exit_code, watch.streams[1].text(), watch.streams[2].text())
+
+
+def _kill_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+@dataclass
+class _Ends:
+    """The head and the tail of a stream."""
+
+    each: int
+    head: bytes = b""
+    tail: bytes = b""
+    total: int = 0
+
+    def add(self, chunk: bytes) -> None:
+        room = self.each - len(self.head)
+        self.head += chunk[:room]
+        self.tail = (self.tail + chunk[room:])[-self.each :]
+        self.total += len(chunk)
+
+    def text(self) -> str:
+        lost = self.total - len(self.head) - len(self.tail)
+        gap = f"\n[{lost:,} bytes left out]\n".encode() if lost else b""
+        return (self.head + gap + self.tail).decode(errors="replace")
+
+
+class _Watch(asyncio.SubprocessProtocol):
+    def __init__(self, limit: int) -> None:
+        self.streams = {descriptor: _Ends(max(limit // 2, 1)) for descriptor in (1, 2)}
+        self.exited: asyncio.Future[None] = asyncio.Future()
+        self.drained: asyncio.Future[None] = asyncio.Future()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.streams[fd].add(data)
+
+    def process_exited(self) -> None:
+        self.exited.set_result(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set_result(None)

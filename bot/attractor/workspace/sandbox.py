@@ -3,16 +3,23 @@
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from attractor.record.faults import Fault
 from attractor.workspace import toolchains
+from attractor.workspace.files import Files, directory_at
+from attractor.workspace.process import descriptor_of, observe
+
+SCRATCH = Path("/tmp")
+OURS = Path("/run/attractor")
+"""Where a command sees what the bot lends it."""
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 _QUIET_TOOLS = {"LANG": "C.UTF-8", "TERM": "dumb", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
-_SCRATCH = Path("/tmp")
+_NO_NESTING = ("--unshare-user", "--disable-userns")
 
 
 class NoSandbox(Fault):
@@ -22,6 +29,16 @@ class NoSandbox(Fault):
 class Mount(NamedTuple):
     source: Path
     target: Path
+    writable: bool = False
+    below: Path | None = None
+    """The checkout that holds the source, if commands can move the source about."""
+
+
+class Launch(NamedTuple):
+    argv: list[str]
+    """What goes before a command to confine it."""
+    passed: list[int]
+    """The descriptors that those arguments need."""
 
 
 def clean_environment(environment: Mapping[str, str], passed: Sequence[str]) -> dict[str, str]:
@@ -38,6 +55,9 @@ class Sandbox:
     home: Path
     readable: list[Path]
     private: list[Path] = field(default_factory=list)
+    network: bool = False
+    nesting: bool = True
+    """Whether a command may make user namespaces of its own."""
 
     @classmethod
     def on_this_machine(cls, environment: Mapping[str, str], private: list[Path]) -> "Sandbox":
@@ -51,24 +71,58 @@ class Sandbox:
         home = Path(clean_environment(environment, ())["HOME"])
         return cls(program, home, toolchains.readable(environment, home, private), private)
 
-    def command(self, checkout: Mount, writable: bool, scratch: Path, extra: Sequence[Mount]) -> list[str]:
-        """What goes before a command to confine it."""
-        argv = [self.program, *_ISOLATION, "--dev", "/dev", "--proc", "/proc", *self._system()]
-        argv += ["--bind", str(scratch), str(_SCRATCH)]
+    async def sealed(self) -> "Sandbox":
+        """Also forbids user namespaces, if bubblewrap can. In one, a command could move a mount point."""
+        argv = [self.program, *_ISOLATION, *_NO_NESTING, *self._system(), "/bin/sh", "-c", ":"]
+        return replace(self, nesting=(await observe(argv, Path("/"), {}, 30)).exit_code != 0)
+
+    @contextmanager
+    def confine(
+        self,
+        files: Files,
+        writable: bool,
+        scratch: Path,
+        mounts: Sequence[Mount],
+        environment: Mapping[str, str],
+    ) -> Iterator[Launch]:
+        """Variables go in a file, where other users can't read them and bubblewrap's loader doesn't."""
+        options = [*self._machine(scratch, [files.shown_as, *(mount.target for mount in mounts)])]
+        options += _checkout(files, writable, mounts)
+        passed = []
+        with ExitStack() as opened:
+            for mount in mounts:
+                if mount.below is None:
+                    options += ["--bind" if mount.writable else "--ro-bind", mount.source, mount.target]
+                    continue
+                try:
+                    path = mount.source.relative_to(mount.below)
+                    passed.append(opened.enter_context(directory_at(mount.below, path)))
+                    options += ["--ro-bind-fd", str(passed[-1]), mount.target]
+                except OSError:  # it was removed, or swapped for a link
+                    options += ["--tmpfs", mount.target]
+            for path in files.hidden:
+                options += ["--tmpfs", files.shown_as / path, "--remount-ro", files.shown_as / path]
+            options += ["--remount-ro", "/", "--chdir", files.shown_as / files.start]
+            for name, value in environment.items():
+                options += ["--setenv", name, value]
+            listed = opened.enter_context(descriptor_of(b"".join(os.fsencode(x) + b"\0" for x in options)))
+            yield Launch([self.program, "--args", str(listed), "--"], [listed, *passed])
+
+    def _machine(self, scratch: Path, targets: Sequence[Path]) -> Iterator[str | Path]:
+        yield from (*_ISOLATION, "--dev", "/dev", "--proc", "/proc", *self._system())
+        yield from ["--share-net"] if self.network else []
+        yield from () if self.nesting else _NO_NESTING
+        yield from ("--bind", scratch, SCRATCH)
         # Mount points must not lie in the scratch: a command could swap one for a link to anywhere.
-        targets = (self.home, checkout.target, *self.readable, *(mount.target for mount in extra))
-        for top in sorted({Path(*path.parts[:3]) for path in targets if _SCRATCH in path.parents}):
-            argv += ["--tmpfs", str(top)]
-        if self.home != _SCRATCH:
-            argv += ["--tmpfs", str(self.home)]
+        targets = (self.home, *self.readable, *targets)
+        for top in sorted({Path(*path.parts[:3]) for path in targets if SCRATCH in path.parents}):
+            yield from ("--tmpfs", top)
+        if self.home != SCRATCH:
+            yield from ("--tmpfs", self.home)
         for path in self.readable:
-            argv += ["--ro-bind", str(path), str(path)]
+            yield from ("--ro-bind", path, path)
         for path in self._hidden():
-            argv += ["--tmpfs", str(path)]
-        argv += ["--bind" if writable else "--ro-bind", str(checkout.source), str(checkout.target)]
-        for mount in extra:
-            argv += ["--ro-bind", str(mount.source), str(mount.target)]
-        return [*argv, "--remount-ro", "/", "--chdir", str(checkout.target), "--"]
+            yield from ("--tmpfs", path)
 
     def _system(self) -> Iterator[str]:
         for path in map(Path, toolchains.SYSTEM):
@@ -82,6 +136,17 @@ class Sandbox:
         for path in (*self.private, *map(Path, toolchains.HIDDEN_IN_SYSTEM)):
             if path.is_dir() and any(path.is_relative_to(other) for other in visible):
                 yield path
+
+
+def _checkout(files: Files, writable: bool, mounts: Sequence[Mount]) -> Iterator[str | Path]:
+    """Mounts the checkout so that no directory on the way to a mount point in it can be moved."""
+    targets = [mount.target for mount in mounts if mount.target.is_relative_to(files.shown_as)]
+    inside = [*files.hidden, *(target.relative_to(files.shown_as) for target in targets)]
+    # A mount point can't be renamed, even when covered. Left in sight, these would stop `git mv` across them.
+    if writable and (pinned := {parent for path in inside for parent in path.parents[:-1]}):
+        for path in (Path(), *sorted(pinned)):
+            yield from ("--ro-bind", files.root / path, files.shown_as / path)
+    yield from ("--bind" if writable else "--ro-bind", files.root, files.shown_as)
 
 
 def refusal(said: str) -> Fault:

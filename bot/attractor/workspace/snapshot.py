@@ -6,13 +6,12 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from attractor.workspace.checkout import Workspace
+from attractor.workspace.checkout import DEPENDENCIES, Workspace
 from attractor.workspace.files import Files
 from attractor.workspace.repository import Repository
-from attractor.workspace.sandbox import Mount, Sandbox
+from attractor.workspace.sandbox import OURS, Mount, Sandbox
 
-_DEPENDENCIES = (".venv", "venv", "node_modules")
-_OBJECTS = Path("/run/attractor/objects")
+_OBJECTS = OURS / "objects"
 # Outranks the commit's own attributes, so that files, searches and diffs show the bytes that it holds.
 _AS_COMMITTED = "* !diff !filter !ident !working-tree-encoding !eol -text\n"
 
@@ -35,7 +34,7 @@ async def snapshot(
         alternates.write_bytes(os.fsencode(objects))
         await git.with_settings(("checkout.workers", "0")).output("checkout", "--quiet", "--detach", commit)
         if sandbox is None:
-            yield Workspace(Files(root, root), environment, None)
+            yield Workspace(Files(root, root), environment, None, of_commit=True)
             return
         alternates.write_bytes(os.fsencode(_OBJECTS))
         mounts = [
@@ -43,7 +42,7 @@ async def snapshot(
             *_borrowed_objects(objects),
             *_dependencies(repository.root, root),
         ]
-        yield Workspace(Files(root, repository.root), environment, sandbox, mounts)
+        yield Workspace(Files(root, repository.root), environment, sandbox, mounts, of_commit=True)
 
 
 def _borrowed_objects(objects: Path) -> list[Mount]:
@@ -56,7 +55,7 @@ def _borrowed_objects(objects: Path) -> list[Mount]:
 def _dependencies(real: Path, copy: Path) -> list[Mount]:
     """Packages that an earlier step installed in the real checkout."""
     mounts = []
-    for name in _DEPENDENCIES:
+    for name in DEPENDENCIES:
         if (real / name).is_dir() and not (real / name).is_symlink() and not os.path.lexists(copy / name):
             (copy / name).mkdir()
             mounts.append(Mount(real / name, real / name))

@@ -1,5 +1,7 @@
 """What of this machine a sandboxed command may read. All else is simply not there."""
 
+import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -18,6 +20,7 @@ _IN_HOME = """
     .local/share/uv/python .local/share/uv/tools .m2/repository .nuget/packages .nvm/versions .pyenv .rbenv
     .rustup .sdkman/candidates go/pkg/mod
 """
+_MOST_LINKS = 40
 _BESIDE_BIN = ("include", "lib", "lib64", "libexec", "pyvenv.cfg")
 _NAMING_A_TOOLCHAIN = ("RUNNER_TOOL_CACHE", "JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "PYENV_ROOT")
 
@@ -33,10 +36,16 @@ def readable(environment: Mapping[str, str], home: Path, private: list[Path]) ->
     for path in sorted(found):
         real = path.resolve()
         holds_secrets = any(other.resolve().is_relative_to(real) for other in guarded)
-        covered = any(path.is_relative_to(other) for other in (*kept, *private))
+        covered = any(path.is_relative_to(other) for other in kept) or passes_through(path, private)
         if not holds_secrets and not covered and ".." not in path.parts:
             kept.append(path)
     return kept[len(SYSTEM) :]
+
+
+def passes_through(path: Path, directories: list[Path]) -> bool:
+    """Whether the way to a path enters one of these, so that whoever writes there decides what it is."""
+    steps = [path, *(Path(os.path.realpath(step)) for step in (path, *path.parents))]
+    return any(step.is_relative_to(directory) for step in steps for directory in directories)
 
 
 def _candidates(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
@@ -47,5 +56,24 @@ def _candidates(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
     for directory in map(Path, environment.get("PATH", "").split(":")):
         # Other entries of PATH may be anything, such as a project's root with its .env file.
         if directory.name in ("bin", "sbin", "shims"):
-            yield directory
-            yield from (directory.parent / name for name in _BESIDE_BIN)
+            for programs in (directory, *_base_interpreters(directory.parent)):
+                yield programs
+                yield from (programs.parent / name for name in _BESIDE_BIN)
+
+
+def _base_interpreters(venv: Path) -> Iterator[Path]:
+    """The `bin` directories on the way from a virtual environment to its Python.
+
+    A command may have written the environment, so the way counts only if it ends at a real installation.
+    """
+    if not os.access(venv / "pyvenv.cfg", os.R_OK) or not (venv / "pyvenv.cfg").is_file():
+        return
+    homes = re.findall(r"^home *= *(/[^\0\n]*)$", (venv / "pyvenv.cfg").read_text(errors="replace"), re.M)
+    for program in (venv / "bin/python", *(Path(home, "python3") for home in homes)):
+        real = Path(os.path.realpath(program))
+        if not os.access(program, os.X_OK) or not any(real.parent.parent.glob("lib*/py*/os.py")):
+            continue
+        way = [program]
+        while way[-1].is_symlink() and len(way) < _MOST_LINKS:
+            way.append(Path(os.path.normpath(way[-1].parent / way[-1].readlink())))
+        yield from (step.parent for step in (*way, real) if step.parent.name == "bin")
