@@ -1,3 +1,5 @@
+import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -5,7 +7,10 @@ import uuid
 
 import pytest
 
-from tests.repositories import git
+from attractor.agent.shell_tools import GLOB, GREP
+from attractor.agent.tool import Desk
+from attractor.workspace.in_place import in_place
+from tests.repositories import commit, git
 from tests.standins.models import Call
 
 
@@ -159,3 +164,40 @@ def test_grep_and_glob_read_a_pattern_alike(work, path, matched):
     listed, found, nowhere = work(calls, files=files).results
     assert (listed.split(), found.split()) == (matched, [f"{name}:1:n" for name in matched])
     assert "nothing was searched" in nowhere
+
+
+@pytest.mark.parametrize("sandboxed", [True, False])
+@pytest.mark.parametrize("layout", ["root", "subdirectory", "linked", "no commits", "submodule", "none"])
+def test_searches_work_in_the_users_own_directory_from_where_commands_start(tmp_path, layout, sandboxed):
+    home = tmp_path / "home"
+    commit(home, {".gitignore": "*\n"})
+    root = home / "project"
+    root.mkdir()
+    start = root / "[id]" if layout == "subdirectory" else root
+    if layout == "no commits":
+        git(root, "init")
+    elif layout == "linked":
+        commit(tmp_path / "main", {})
+        git(tmp_path / "main", "worktree", "add", root)
+    elif layout != "none":
+        commit(root, {"above.py": "needle\n"} if layout == "subdirectory" else {})
+    if layout == "submodule":
+        commit(tmp_path / "library", {})
+        git(root, "-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "library", "lib")
+    files = {".gitignore": "built.py", "built.py": "needle", "run/x.py": "needle", "lib/a.py": "needle"}
+    for name, content in {**files, "empty.py": ""}.items():
+        (start / name).parent.mkdir(parents=True, exist_ok=True)
+        (start / name).write_text(content)
+
+    async def search(tool, **arguments):
+        environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
+        async with (
+            in_place(start, environment, (), [start / "run"], sandboxed, False) as workspace,
+            workspace.shell(writable=False) as shell,
+        ):
+            return await tool.call(json.dumps(arguments), Desk(shell, None, "a#1"))
+
+    assert asyncio.run(search(GLOB, pattern="*.py")) == "empty.py\nlib/a.py"
+    assert asyncio.run(search(GREP, pattern="needle")) == "lib/a.py:1:needle"
+    if layout == "subdirectory":
+        assert asyncio.run(search(GREP, pattern="needle", path="../*.py")) == "../above.py:1:needle"
