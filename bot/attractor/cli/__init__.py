@@ -7,15 +7,20 @@ import click
 from attractor import __version__
 from attractor.cli.action import action
 from attractor.cli.init import init
+from attractor.cli.lint import lint
 from attractor.cli.output import complain
 from attractor.cli.review import demo, review
+from attractor.cli.run import resume, run
 from attractor.record.faults import Fault
 
 
-@click.group(commands=[action, demo, init, review], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[action, demo, init, lint, resume, review, run],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__)
 def attractor() -> None:
-    """Reviews pull requests with a coding agent, and posts what code has checked."""
+    """Runs DOT pipelines with a coding agent, and posts what code has checked."""
 
 
 def main() -> None:

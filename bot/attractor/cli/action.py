@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from attractor.cli.output import complain, progress, say
+from attractor.cli.output import complain, say
 from attractor.cli.signals import run_interruptibly
 from attractor.record.faults import Fault
 
@@ -40,6 +40,7 @@ async def _handle(environment: Mapping[str, str], dry_run: bool) -> "Report":
 
     from pydantic import ValidationError
 
+    from attractor.cli.display import Display
     from attractor.github.models import Access, Payload
     from attractor.jobs.dispatch import handle
     from attractor.jobs.job import Runner
@@ -65,7 +66,7 @@ async def _handle(environment: Mapping[str, str], dry_run: bool) -> "Report":
     )
     checkout = Path(environment.get("GITHUB_WORKSPACE") or ".").absolute()
     runs = Path(environment.get("RUNNER_TEMP") or gettempdir()) / "attractor-runs"
-    return await handle(event, payload, Runner(access, checkout, environment, runs, progress(), dry_run))
+    return await handle(event, payload, Runner(access, checkout, environment, runs, Display().show, dry_run))
 
 
 def _tell_the_runner(report: "Report", environment: Mapping[str, str]) -> None:

@@ -7,31 +7,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from attractor.cli.output import complain, progress, say
+from attractor.cli import options
+from attractor.cli.output import complain, say, show, show_json
 from attractor.cli.signals import run_interruptibly
 
 if TYPE_CHECKING:
-    from attractor.runs.review import ReviewRequest
-
-_model = click.option("--model", metavar="PROVIDER/NAME", help="Such as anthropic/claude-sonnet-5-6.")
-_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-_no_sandbox = click.option(
-    "--no-sandbox", is_flag=True, help="Let the model's commands run unconfined, as you."
-)
-_logs_root = click.option(
-    "--logs-root", type=click.Path(file_okay=False, path_type=Path), help="Keep the run in this directory."
-)
+    from attractor.runs.plan import Plan
 
 
 @click.command()
 @click.option("--base", metavar="REF", help="What to compare with. By default, the default branch.")
-@click.option(
-    "--settings-from", metavar="REF", help="Take settings and prompts from here, not the default branch."
-)
-@_model
-@_json
-@_logs_root
-@_no_sandbox
+@options.settings_from
+@options.model
+@options.as_json
+@options.logs_root
+@options.no_sandbox
 def review(
     base: str | None,
     settings_from: str | None,
@@ -41,31 +31,30 @@ def review(
     no_sandbox: bool,
 ) -> None:
     """Review the commits on the current branch."""
-    from attractor.runs.local import local_request
 
     async def work() -> int:
-        request = await local_request(Path.cwd(), dict(os.environ), base, settings_from)
-        if await request.repository.git.text(
+        plan = await _plan(Path.cwd(), model, base, settings_from)
+        if await plan.subject.repository.git.text(
             "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"
         ):
             say("warning: uncommitted changes are not reviewed. Commit them to include them.", err=True)
-        return await _show(replace(request, model=model), as_json, logs_root, no_sandbox)
+        flags = options.to_repeat(no_sandbox, settings_from)
+        return await _show(plan, as_json, logs_root, no_sandbox, flags)
 
     raise SystemExit(run_interruptibly(work()))
 
 
 @click.command()
-@_model
-@_json
-@_logs_root
-@_no_sandbox
+@options.model
+@options.as_json
+@options.logs_root
+@options.no_sandbox
 def demo(model: str | None, as_json: bool, logs_root: Path | None, no_sandbox: bool) -> None:
     """Review a sample change: with your model if a key is set, or else from recorded replies."""
     from tempfile import TemporaryDirectory
 
     from attractor.llm.providers import default_model
     from attractor.llm.replay import Replay
-    from attractor.runs.local import local_request
     from attractor.runs.sample import REPLIES, create_sample
 
     environment = dict(os.environ)
@@ -73,8 +62,9 @@ def demo(model: str | None, as_json: bool, logs_root: Path | None, no_sandbox: b
 
     async def work(directory: Path) -> int:
         await create_sample(directory, environment)
-        request = replace(await local_request(directory, environment), model=model)
-        say(f'Reviewing the sample change "{request.description.splitlines()[0]}".', err=as_json)
+        plan = await _plan(directory, model)
+        title = plan.params["description"].splitlines()[0]
+        say(f'Reviewing the sample change "{title}".', err=as_json)
         if model:
             say(f"Using {model}.", err=True)
         else:
@@ -84,34 +74,51 @@ def demo(model: str | None, as_json: bool, logs_root: Path | None, no_sandbox: b
                 "Set ANTHROPIC_API_KEY or OPENAI_API_KEY to use a model.",
                 err=as_json,
             )
-            request = replace(request, replay=Replay(REPLIES))
-        return await _show(request, as_json, logs_root, no_sandbox)
+            plan = replace(plan, replay=Replay(REPLIES))
+        return await _show(plan, as_json, logs_root, no_sandbox)
 
     with TemporaryDirectory(prefix="attractor-") as temporary:
         raise SystemExit(run_interruptibly(work(Path(temporary) / "sample")))
 
 
-async def _show(request: "ReviewRequest", as_json: bool, logs_root: Path | None, no_sandbox: bool) -> int:
-    import json
+async def _plan(
+    directory: Path, model: str | None, base: str | None = None, settings_from: str | None = None
+) -> "Plan":
+    from attractor.record.entries import Choices
+    from attractor.runs.directory import runs_directory
+    from attractor.runs.review import review_plan, reviewing_branch
+    from attractor.runs.trusted import Trusted, default_branch
+    from attractor.workspace.repository import Repository
 
-    from rich.console import Console
+    environment = dict(os.environ)
+    repository = await Repository.open(directory, environment)
+    trusted = await Trusted.around(
+        directory, environment, settings_from or await default_branch(repository) or base
+    )
+    plan = review_plan(repository, trusted, environment, runs_directory(environment))
+    return await reviewing_branch(
+        replace(plan, params={"base": base} if base else {}, choices=Choices(model=model))
+    )
 
-    from attractor.runs.review import run_review
+
+async def _show(
+    plan: "Plan", as_json: bool, logs_root: Path | None, no_sandbox: bool, flags: list[str] | None = None
+) -> int:
+    """`flags` are those that a resume would need. Without them, the run is not one to resume."""
+    from attractor.cli.attend import attend
+    from attractor.cli.ending import WAITING, ending_of, prose_width
+    from attractor.runs.launch import begin
     from attractor.views.terminal import review_as_data, review_for_terminal
-    from attractor.workspace.sandbox import NoSandbox
 
-    request = replace(request, directory=logs_root or request.directory, sandboxed=not no_sandbox)
-    try:
-        result = await run_review(request, progress())
-    except NoSandbox as fault:
-        raise NoSandbox(f"{fault} Or, for code that you trust, add --no-sandbox.") from None
+    plan = replace(plan, directory=logs_root or plan.directory, sandboxed=not no_sandbox)
+    result = await attend(lambda emit, asking: begin(replace(plan, emit=emit, interviewer=asking)))
     if as_json:
-        click.echo(request.secrets.redact(json.dumps(review_as_data(result), indent=2)))
+        show_json(review_as_data(result))
     else:
-        console = Console(soft_wrap=True)
-        for part in review_for_terminal(result, request.secrets, min(console.width, 110)):
-            console.print(part)
+        show(review_for_terminal(result, prose_width()))
         say(f"The run is kept in {result.directory}", err=True)
-    if result.state != "finished":
+    if result.state in ("stopped", "failed"):
         complain(result.reason)
-    return int(not result.finished)
+    if flags is not None:
+        show(ending_of(result, flags).next_steps(), err=True)
+    return WAITING if result.state == "waiting" else int(not result.finished)

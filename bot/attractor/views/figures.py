@@ -37,7 +37,7 @@ def cost(usage: Usage) -> str:
 
 
 def state(stage: Stage) -> str:
-    return _STATES[stage.status]
+    return "waiting" if stage.waiting else _STATES[stage.status]
 
 
 def headline(result: Result) -> str:
@@ -50,3 +50,21 @@ def headline(result: Result) -> str:
     if result.coverage and not result.coverage.shown:
         return "Nothing to review"
     return found or "No findings"
+
+
+def tokens(usage: Usage) -> str:
+    count = usage.tokens
+    if count < 10_000:
+        return counted(count, "token")
+    return f"{count / 1000:.0f}k tokens" if count < 999_500 else f"{count / 1_000_000:.1f}M tokens"
+
+
+def spending(usage: Usage) -> list[str]:
+    """The tokens and their cost. Both are empty if no model was called."""
+    if not usage.tokens:
+        return ["", ""]
+    return [tokens(usage), "unknown price" if usage.unpriced == usage.tokens else cost(usage)]
+
+
+def effort(seconds: float, usage: Usage) -> str:
+    return ", ".join(filter(None, (duration(seconds), *spending(usage))))

@@ -4,52 +4,44 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from textwrap import TextWrapper
 
-from rich.text import Text
-
-from attractor.checks.prose import is_visible
 from attractor.record.result import Result
-from attractor.record.secrets import Secrets
 from attractor.views import figures
+from attractor.views.lines import Line, Span
 
 _COLOURS = {"high": "bold red", "medium": "bold yellow", "low": "bold cyan"}
 
 
-def review_for_terminal(result: Result, secrets: Secrets, width: int) -> Iterator[Text]:
+def review_for_terminal(result: Result, width: int) -> Iterator[Line]:
     """Prose is wrapped to the width. Code is not, so that it can be copied."""
 
-    def safe(text: str) -> str:
-        """Without control characters, which a terminal would obey."""
-        return secrets.redact("".join(filter(is_visible, text)))
+    def code(sign: str, text: str, style: str) -> Line:
+        return [Span("\n".join(f"  {sign} {line}" for line in text.split("\n")), style)]
 
-    def code(sign: str, text: str, style: str) -> Text:
-        return Text("\n".join(f"  {sign} {line}" for line in safe(text).split("\n")), style)
-
-    def prose(text: str, style: str = "") -> Text:
+    def prose(text: str, style: str = "") -> Line:
         wrapper = TextWrapper(width, "  ", "  ", break_long_words=False, break_on_hyphens=False)
-        return Text("\n".join(map(wrapper.fill, safe(text).split("\n"))), style)
+        return [Span("\n".join(map(wrapper.fill, text.split("\n"))), style)]
 
     for finding in result.findings:
-        severity = (finding.severity, _COLOURS[finding.severity])
-        yield Text.assemble("\n", severity, " ", (safe(finding.title), "bold"))
-        yield Text(f"  {safe(finding.path)}:{finding.line}", "dim")
+        yield ["\n", Span(finding.severity, _COLOURS[finding.severity]), " ", Span(finding.title, "bold")]
+        yield [Span(f"  {finding.path}:{finding.line}", "dim")]
         if finding.suggestion is None:
             yield code("|", finding.quote, "")
         else:
             yield from (code("-", finding.quote, "red"), code("+", finding.suggestion, "green"))
         yield prose(finding.body)
     for finding in result.dropped:
-        yield Text(safe(f"\nDropped on a second look: {finding.title}"), "dim")
+        yield [Span(f"\nDropped on a second look: {finding.title}", "dim")]
         yield prose(finding.dropped, "dim")
     spent = f" {figures.cost(result.usage)}, {figures.duration(result.seconds)}."
-    yield Text.assemble("\n", (f"{figures.headline(result)}.", "bold"), spent)
+    yield ["\n", Span(f"{figures.headline(result)}.", "bold"), spent]
     for stage in result.unfinished:
-        yield Text(safe(f"{stage.node}: {figures.state(stage)}. {stage.notes}"), "yellow")
+        yield [Span(f"{stage.node}: {figures.state(stage)}. {stage.notes}", "yellow")]
     if coverage := result.coverage:
         if coverage.unread:
-            yield Text(safe(f"Not read in full: {', '.join(coverage.unread)}"), "yellow")
+            yield [Span(f"Not read in full: {', '.join(coverage.unread)}", "yellow")]
         if coverage.skipped:
             listed = ", ".join(f"{path} ({why})" for path, why in coverage.skipped.items())
-            yield Text(safe(f"Skipped: {listed}"), "dim")
+            yield [Span(f"Skipped: {listed}", "dim")]
 
 
 def review_as_data(result: Result) -> dict[str, object]:

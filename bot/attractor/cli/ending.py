@@ -1,0 +1,44 @@
+"""Prints how a run ended, and gives the exit code for it."""
+
+import shlex
+import shutil
+from collections.abc import Sequence
+
+from attractor.cli.output import complain, show, show_json
+from attractor.record.journal import Journal
+from attractor.record.outcome import Status
+from attractor.record.result import Result
+from attractor.views.ending import Ending
+from attractor.views.lines import Span
+from attractor.views.terminal import review_for_terminal
+
+WAITING = 3
+
+
+def command(name: str, result: Result, flags: Sequence[str] = ()) -> str:
+    return shlex.join(["attractor", name, str(result.directory.absolute()), *flags])
+
+
+def ending_of(result: Result, flags: Sequence[str]) -> Ending:
+    return Ending(result, Journal.read(result.directory), command("resume", result, flags))
+
+
+def prose_width() -> int:
+    return min(shutil.get_terminal_size().columns, 110)
+
+
+def report(result: Result, flags: Sequence[str], as_json: bool) -> int:
+    ending = ending_of(result, flags)
+    succeeded = result.state == "finished" and result.status is Status.SUCCESS
+    if as_json:
+        show_json(ending.as_data() | {"context": result.context})
+    else:
+        reviewed = ending.journal.choices.review
+        show(review_for_terminal(result, prose_width()) if reviewed else ending.last_words())
+        show(ending.summary())
+    if not succeeded and result.state != "waiting" and result.reason:
+        complain(result.reason)
+    show(ending.next_steps(), err=as_json)
+    if result.state in ("finished", "failed") and not (succeeded or as_json):
+        show([["To see each step:"], [Span(f"  {command('trace', result)}", "cyan")]])
+    return WAITING if result.state == "waiting" else int(not succeeded)
