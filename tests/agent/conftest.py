@@ -9,8 +9,9 @@ from attractor.agent.loop import Agent, Task
 from attractor.agent.tool import Desk
 from attractor.agent.verdict import REPORT_OUTCOME
 from attractor.llm.providers import connect, find_endpoint
+from attractor.record.entries import Begun
 from attractor.record.events import ignore
-from attractor.record.journal import VERSION, Begun, Journal
+from attractor.record.journal import VERSION, Journal
 from attractor.record.secrets import Secrets
 from attractor.record.transcript import Prompt
 from attractor.workspace.repository import Repository
@@ -39,9 +40,11 @@ def work(tmp_path, models):
             tmp_path / "run", Secrets(), Begun(version=VERSION, pipeline="p", params={}, time="")
         )
         model = connect(find_endpoint("anthropic/claude-sonnet-5-6", models.environment("anthropic")))
-        async with snapshot(repository, head, clean_environment(environment, ()), sandbox) as workspace:
-            with workspace.shell(writable=True) as shell:
-                conclusion = await Agent(task, model, Desk(shell, journal, "a#1"), ignore).work()
+        async with (
+            snapshot(repository, head, clean_environment(environment, ()), sandbox) as workspace,
+            workspace.shell(writable=True) as shell,
+        ):
+            conclusion = await Agent(task, model, Desk(shell, journal, "a#1"), ignore).work()
         await model.close()
         return Worked(conclusion.outcome, [text for request in models.requests for text in request.results])
 

@@ -10,7 +10,8 @@ from attractor.engine.nodes import NodeType, Run
 from attractor.graph.build import build_graph
 from attractor.graph.lint import lint
 from attractor.record.budget import Budget, Caps
-from attractor.record.journal import FILE_NAME, VERSION, Begun, Journal
+from attractor.record.entries import Begun
+from attractor.record.journal import FILE_NAME, VERSION, Journal
 from attractor.record.outcome import Outcome
 from attractor.record.secrets import Secrets
 

@@ -2,9 +2,10 @@ import asyncio
 
 import pytest
 
+from attractor.record.entries import Ended, Step
 from attractor.record.events import RunStarted, StepStarted
 from attractor.record.faults import BudgetSpent, Fault
-from attractor.record.journal import Ended, Journal, Step
+from attractor.record.journal import Journal
 
 LINE = "a b start -> a -> b -> exit"
 TANGLE = """plan a a2 b c judge last check [goal_gate=true, retry_target=plan]
@@ -97,7 +98,7 @@ def test_a_listener_hears_each_step_begin_and_end_but_no_step_that_is_reused(reh
         return [(type(event).__name__, getattr(event, "path", "")) for event in play.events]
 
     play.run(b=Fault("No key."))
-    assert play.events[:2] == [RunStarted("p"), StepStarted("start#1", routing=True)]
+    assert play.events[:2] == [RunStarted("p", play.directory), StepStarted("start#1", routing=True)]
     assert heard()[3:] == [
         ("StepStarted", "a#1"),
         ("Step", "a#1"),

@@ -115,6 +115,7 @@ def test_a_step_sees_the_graph_the_params_and_what_earlier_steps_left(rehearse):
     play.run(a={"preferred_label": "Go", "context_updates": {"n": [1]}}, b="partial_success")
     assert play.contexts["c#1"] == {
         "graph.goal": "ship",
+        "goal": "ship",
         "base": "main",
         "iteration": 0,
         "n": [1],

@@ -13,8 +13,9 @@ from attractor.llm.metered import Metered
 from attractor.llm.model import Request, ToolSpec
 from attractor.llm.providers import connect, find_endpoint
 from attractor.record.budget import Budget, Caps
+from attractor.record.entries import Begun
 from attractor.record.faults import BudgetSpent, Fault, Outage
-from attractor.record.journal import VERSION, Begun, Journal
+from attractor.record.journal import VERSION, Journal
 from attractor.record.secrets import Secrets
 from attractor.record.transcript import Prompt, ToolResult
 from tests.standins.models import Call, Drop, Refuse, Say

@@ -1,6 +1,7 @@
 import pytest
 
-from attractor.record.journal import VERSION, Begun, Journal
+from attractor.record.entries import Begun
+from attractor.record.journal import VERSION, Journal
 from attractor.record.secrets import Secrets
 
 

@@ -3,8 +3,9 @@ import asyncio
 import pytest
 
 from attractor.record.budget import Budget, Caps
+from attractor.record.entries import Ended
 from attractor.record.faults import BudgetSpent
-from attractor.record.journal import Ended, Journal
+from attractor.record.journal import Journal
 from attractor.record.secrets import Secrets
 from attractor.record.usage import Usage
 

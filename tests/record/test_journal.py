@@ -1,7 +1,8 @@
 import pytest
 
+from attractor.record.entries import Ended, Interrupted, Spent, Step
 from attractor.record.faults import Fault
-from attractor.record.journal import FILE_NAME, Ended, Interrupted, Journal, Spent, Step
+from attractor.record.journal import FILE_NAME, Journal
 from attractor.record.outcome import SUCCESS, Outcome, Trail
 from attractor.record.proposals import Coverage
 from attractor.record.result import Result
@@ -59,12 +60,12 @@ def test_a_torn_last_line_is_discarded_and_the_journal_goes_on(journal, torn):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda whole: b"", ":1: this checkpoint is damaged"),
-        (lambda whole: b"[]\n", ":1: this checkpoint is damaged"),
-        (lambda whole: b"\xff\xfe\xfd\n" + whole, ":1: this checkpoint is damaged"),
-        (lambda whole: whole + b"not json\n{", ":2: this checkpoint is damaged"),
-        (lambda whole: whole + b'{"kind":"step"}\n', ":2: this checkpoint is damaged"),
-        (lambda whole: whole + b'{"kind":"other"}\n', ":2: this checkpoint is damaged"),
+        (lambda whole: b"", ":1: this checkpoint is corrupt"),
+        (lambda whole: b"[]\n", ":1: this checkpoint is corrupt"),
+        (lambda whole: b"\xff\xfe\xfd\n" + whole, ":1: this checkpoint is corrupt"),
+        (lambda whole: whole + b"not json\n{", ":2: this checkpoint is corrupt"),
+        (lambda whole: whole + b'{"kind":"step"}\n', ":2: this checkpoint is corrupt"),
+        (lambda whole: whole + b'{"kind":"other"}\n', ":2: this checkpoint is corrupt"),
         (lambda whole: b'{"version":2}\n{"kind":"other"}\n{', "has format 2, and this release reads 1"),
     ],
 )
@@ -97,5 +98,6 @@ def test_a_result_is_complete_when_each_nodes_last_visit_was(journal, statuses, 
     for visit, status in enumerate(statuses, 1):
         journal.append(step(f"a#{visit}", Outcome(status=status)))
     journal.propose("a#1", Coverage(shown=1, skipped={}, unread=unread))
-    result = Result.of(journal, ENDED)
+    journal.append(ENDED)
+    result = Result.of(journal)
     assert ([stage.path for stage in result.unfinished], result.complete) == (unfinished, complete)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from attractor.record.journal import Step
+from attractor.record.entries import Step
 from attractor.record.outcome import Outcome
 from attractor.record.secrets import Secrets, basic_credentials
 

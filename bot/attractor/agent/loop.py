@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from attractor.agent.hooks import Hooks
 from attractor.agent.tool import AnyTool, Desk, ToolError
+from attractor.agent.verdict import status_left
 from attractor.llm.errors import ContextFull
 from attractor.llm.model import Model, Request
 from attractor.record.events import Listener, ModelReplied, ToolCalled
-from attractor.record.outcome import SUCCESS, Outcome, Status
+from attractor.record.outcome import NO_VERDICT, SUCCESS, Outcome, Status
+from attractor.record.status_file import verdict_in
 from attractor.record.transcript import Opening, Prompt, Reply, ToolCall, ToolResult, Transcript
 
 _LAST_TURN = (
@@ -22,7 +25,7 @@ _CUT_OFF = (
 )
 _EMPTY = "Your reply was empty. Do the task, then call report_outcome."
 _VERDICT = (
-    "Only tool calls count here, and your text is not read. If work remains, go on with it. When it is done, "
+    "Text alone can't end this step, and reports nothing. If work remains, go on with it. When it is done, "
     "call report_outcome."
 )
 _CLAIM = re.compile(r"[\d`/{<]|\w[_.]\w")
@@ -39,6 +42,11 @@ class Task:
     verdict: Literal["optional", "asked", "required"] = "optional"
     """Whether prose may end the work: at once, after one reminder, or never."""
     must_wrap_up: Callable[[], bool] = lambda: False
+    hooks: Hooks = field(default_factory=Hooks)
+    model: str = ""
+    """Its name, for the transcript."""
+    continues: str = ""
+    """The path of the step whose conversation this one goes on with."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,7 @@ class Conclusion:
     outcome: Outcome
     text: str
     """The last thing that the model said."""
+    context_full: bool = False
 
 
 class Agent:
@@ -58,8 +67,14 @@ class Agent:
         self._reminded: set[str] = set()
         self._used_tools = False
         self._said: list[str] = []
-        opening = Opening(version=1, system=task.system, tools=tuple(self._tools))
-        self._transcript = Transcript(desk.journal.step_directory(desk.step), desk.journal.secrets, opening)
+        opening = Opening(
+            version=1,
+            system=task.system,
+            tools=tuple(self._tools),
+            model=task.model,
+            continues=task.continues,
+        )
+        self._transcript = Transcript(desk.journal, desk.step, opening)
 
     async def work(self) -> Conclusion:
         task, text = self._task, ""
@@ -73,7 +88,7 @@ class Agent:
                 reply = await self._ask()
             except ContextFull as cause:
                 reason = f"The conversation outgrew the model's context ({cause}). Use a larger model."
-                return Conclusion(Outcome.failure(reason), text)
+                return Conclusion(Outcome.failure(reason), text, context_full=True)
             text = reply.text or text
             if outcome := await self._react(reply, last):
                 return Conclusion(outcome, text)
@@ -108,11 +123,13 @@ class Agent:
     def _without_calls(self, text: str, last: bool) -> Outcome | None:
         verdict = self._task.verdict
         self._said.append(text)
+        if verdict != "asked" and (given := status_left(self._desk.shell) or verdict_in(text)):
+            return given
         # Some models end in silence after their last tool call.
         if not text and (verdict != "optional" or not self._used_tools):
             return self._remind(_EMPTY, Outcome.failure("The model's replies were empty."))
         if verdict == "required":
-            return self._remind(_VERDICT, Outcome(status=Status.RETRY, notes="The model gave no verdict."))
+            return self._remind(_VERDICT, NO_VERDICT)
         if last:
             return None
         if verdict == "optional":
@@ -152,7 +169,16 @@ class Agent:
     async def _answer(self, call: ToolCall) -> str | Outcome | ToolError:
         if call.name not in self._tools:
             return ToolError(f"There is no tool {call.name}. The tools are {', '.join(self._tools)}.")
+        # A hook can't keep a step from ending.
+        hooks = Hooks() if call.name == "report_outcome" else self._task.hooks
+        answer: str | Outcome | ToolError
         try:
-            return await self._tools[call.name].call(call.arguments, self._desk)
+            await hooks.before(call, self._desk)
+        except ToolError as refusal:
+            return refusal
+        try:
+            answer = await self._tools[call.name].call(call.arguments, self._desk)
         except ToolError as error:
-            return error
+            answer = error
+        await hooks.after(call, self._desk, str(answer), isinstance(answer, ToolError))
+        return answer

@@ -56,7 +56,7 @@ class Tool(Generic[A]):
     @cached_property
     def spec(self) -> ToolSpec:
         schema = self.arguments.model_json_schema(schema_generator=_Terse)
-        del schema["title"], schema["description"]
+        schema = {key: value for key, value in schema.items() if key not in ("title", "description")}
         return ToolSpec(self.name, " ".join((inspect.getdoc(self.arguments) or "").split()), schema)
 
     async def call(self, arguments: str, desk: Desk) -> str | Outcome:

@@ -1,11 +1,14 @@
-"""The tool with which a model says how its step came out."""
+"""The ways in which a model, or a command, says how its step came out."""
 
 from typing import Any
 
 from pydantic import ConfigDict, Field, field_validator
 
-from attractor.agent.tool import Arguments, Desk, Tool
+from attractor.agent.tool import Arguments, Desk, Tool, ToolError
 from attractor.record.outcome import Outcome, Status
+from attractor.record.status_file import NAME, Verdict, read_status, status_named
+from attractor.workspace.checkout import Shell
+from attractor.workspace.files import FileRefused
 
 
 class ReportOutcome(Arguments):
@@ -14,34 +17,14 @@ class ReportOutcome(Arguments):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    status: str = Field(min_length=1, description="success, partial_success, retry or fail")
+    status: str = Field(pattern=r"\S", description="success, partial_success, retry or fail")
     preferred_label: str | None = Field(None, description="Only if the task names labels to choose from.")
     suggested_next_ids: list[str] | None = Field(None, description="Only if the task names next steps.")
     context_updates: dict[str, Any] | None = Field(None, description="Only values that the task asks for.")
     notes: str | None = Field(None, description="For a status other than success, the reason.")
 
     def outcome(self) -> Outcome:
-        word = self.status.strip()
-        try:
-            status, label = Status(word.lower()), ""
-        except ValueError:
-            status, label = _NEAR_MISSES.get(word.lower(), Status.SUCCESS), word
-        return Outcome(
-            status=status,
-            preferred_label=self.preferred_label or label,
-            suggested_next_ids=tuple(self.suggested_next_ids or ()),
-            context_updates=self.context_updates or {},
-            notes=self.notes or "",
-        )
-
-
-# Any other word is a success with that label, which these must not become.
-_NEAR_MISSES = {
-    "failed": Status.FAIL,
-    "failure": Status.FAIL,
-    "error": Status.FAIL,
-    "partial": Status.PARTIAL_SUCCESS,
-}
+        return Verdict.model_validate(self.model_dump()).outcome()
 
 
 class ReportStatus(ReportOutcome):
@@ -50,13 +33,28 @@ class ReportStatus(ReportOutcome):
     @field_validator("status")
     @classmethod
     def _known(cls, word: str) -> str:
-        if word.strip().lower() not in (*Status, *_NEAR_MISSES) or word.strip().lower() == Status.SKIPPED:
+        if status_named(word) in (None, Status.SKIPPED):
             raise ValueError("it must be success, partial_success or fail")
         return word
 
 
 async def _report_outcome(call: ReportOutcome, desk: Desk) -> Outcome:
-    return call.outcome()
+    try:
+        return call.outcome()
+    except ValueError:
+        raise ToolError("The values in context_updates are nested too deeply.") from None
+
+
+def status_variable(shell: Shell) -> dict[str, str]:
+    """Tells a command where it may leave a status file."""
+    return {"ATTRACTOR_STATUS_FILE": shell.scratch_path(NAME)}
+
+
+def status_left(shell: Shell) -> Outcome | None:
+    try:
+        return read_status(shell.scratch_files.read(NAME))
+    except FileRefused:
+        return None
 
 
 REPORT_OUTCOME = Tool("report_outcome", ReportOutcome, _report_outcome)

@@ -7,11 +7,11 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from attractor.agent.file_tools import lines_of
 from attractor.agent.tool import AnyTool, Arguments, Desk, Tool, ToolError
 from attractor.checks.quotes import Misquoted, applicable, locate
+from attractor.checks.subject import Subject
 from attractor.record.journal import Journal
 from attractor.record.paths import node_of
 from attractor.record.proposals import Evidence, Finding, Severity, stable_id
-from attractor.workspace.diff import Change
-from attractor.workspace.repository import MAX_FILE_BYTES, Repository
+from attractor.workspace.repository import MAX_FILE_BYTES
 
 MAX_FINDINGS = 400
 _LONGEST_TITLE = 150
@@ -48,9 +48,8 @@ def standing(journal: Journal) -> list[Finding]:
 class FindingTools:
     """Quotes are checked against the commit, so nothing that a command leaves on disk can vouch for one."""
 
-    def __init__(self, repository: Repository, change: Change) -> None:
-        self._repository = repository
-        self._change = change
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
         self._lines: dict[str, list[str]] = {}
 
     @property
@@ -77,7 +76,7 @@ class FindingTools:
             body=_clipped(desk.journal.secrets.redact(call.body), _LONGEST_BODY),
             suggestion=suggestion,
             reviewers=(node_of(desk.step),),
-            evidence=(Evidence(check="quote", tree=self._change.tree),),
+            evidence=(Evidence(check="quote", tree=self._subject.change.tree),),
         )
         earlier = desk.journal.proposals.get(finding.id)
         if isinstance(earlier, Finding):
@@ -89,13 +88,13 @@ class FindingTools:
 
     async def _read(self, path: str) -> list[str]:
         if path not in self._lines:
-            entry = (await self._repository.entries(self._change.head, path)).get(path)
+            entry = (await self._subject.repository.entries(self._subject.change.head, path)).get(path)
             if entry is None or entry.size > MAX_FILE_BYTES:
                 raise ToolError(
                     f"Not recorded. After the change there is no source file {path}. For deleted code, quote "
                     "a line that remains and is broken by the deletion."
                 )
-            self._lines[path] = lines_of(await self._repository.read(entry))
+            self._lines[path] = lines_of(await self._subject.repository.read(entry))
         return self._lines[path]
 
 

@@ -5,21 +5,19 @@ from functools import cached_property
 
 from attractor.checks.duplicates import merge_duplicates
 from attractor.checks.findings import standing
-from attractor.checks.prose import visible_text
 from attractor.checks.reading import Reading, printable
+from attractor.checks.subject import Subject
 from attractor.engine.nodes import NodeType, Visit
 from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.templates import Templates
-from attractor.workspace.diff import Change
 
 _EMPTY = Outcome(status=Status.SUCCESS, preferred_label="empty")
 _templates = Templates(__file__, printable=printable)
 
 
 class ReviewChecks:
-    def __init__(self, change: Change, description: str) -> None:
-        self._change = change
-        self._description = description
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
 
     @property
     def node_types(self) -> list[NodeType]:
@@ -33,8 +31,10 @@ class ReviewChecks:
         """These are views, so they are never copied into the context, where a model could overwrite them."""
         return {
             "review.diff": lambda visit: self._reading.text,
-            "review.base": lambda visit: self._change.base,
-            "review.description": lambda visit: _quoted(visible_text(self._description) or "(none)"),
+            "review.base": lambda visit: self._subject.change.base,
+            "review.description": lambda visit: _quoted(
+                visit.run.journal.params.get("description") or "(none)"
+            ),
             "review.findings": lambda visit: _templates.render(
                 "findings", findings=standing(visit.run.journal)
             ),
@@ -42,7 +42,7 @@ class ReviewChecks:
 
     @cached_property
     def _reading(self) -> Reading:
-        return Reading.of(self._change)
+        return Reading.of(self._subject.change)
 
     async def _diff(self, visit: Visit) -> Outcome:
         coverage = self._reading.coverage

@@ -1,5 +1,7 @@
 """The node types that need nothing but the walk itself."""
 
+from attractor.engine.children import CHILD, SUPERVISOR
+from attractor.engine.gates import GATE
 from attractor.engine.nodes import NodeType, Visit
 from attractor.engine.parallel import FAN_IN, FORK
 from attractor.record.outcome import SUCCESS, Outcome
@@ -20,4 +22,7 @@ STRUCTURAL = (
     NodeType("conditional", _pass_on, routing=True),
     FORK,
     FAN_IN,
+    GATE,
+    CHILD,
+    SUPERVISOR,
 )

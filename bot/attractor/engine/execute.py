@@ -1,43 +1,74 @@
 """Takes a run from wherever its journal stands to a result."""
 
 import asyncio
+from dataclasses import replace
 
-from pydantic import JsonValue
-
-from attractor.engine.nodes import Run
+from attractor.engine.memory import Memory
+from attractor.engine.nodes import Descent, Run
 from attractor.engine.walk import Walk
 from attractor.graph.model import Graph
+from attractor.record.entries import Ended
 from attractor.record.events import RunStarted
-from attractor.record.faults import Fault
-from attractor.record.journal import Ended, State
-from attractor.record.outcome import Status
+from attractor.record.faults import BudgetSpent, Fault
+from attractor.record.outcome import Outcome, Status
+from attractor.record.questions import Waiting
 from attractor.record.result import Result
 
 
 async def execute(graph: Graph, run: Run) -> Result:
     """The graph must have passed lint without errors."""
-    begun = run.journal.begun
-    context: dict[str, JsonValue] = {f"graph.{key}": value for key, value in graph.attributes.items()}
-    context.update(begun.params, iteration=0)
-    run.emit(RunStarted(begun.pipeline))
+    journal = run.journal
+    memory = Memory.beginning(graph, journal.params)
+    run.emit(RunStarted(journal.begun.pipeline, journal.directory))
+    ending: Outcome | Fault
     try:
-        async with asyncio.timeout(run.budget.seconds_left):
-            outcome = await Walk(run, graph, context).go(graph.of_type("start")[0].id)
-    except TimeoutError:
-        return _stop(run, run.budget.out_of_time())
+        ending = await _in_time(Walk(run, graph, memory, Descent("", workspace=run.workspace)), run)
     except Fault as fault:
-        return _stop(run, fault)
+        ending = fault
     except asyncio.CancelledError:
-        _stop(run, Fault("The run was interrupted."))
+        _end(run, Fault("The run was interrupted."))
         raise
-    return _end(run, "finished" if outcome.status.passed else "failed", outcome.status, outcome.notes)
+    _end(run, ending)
+    return replace(
+        Result.of(journal), context=memory.context, fault=ending if isinstance(ending, Fault) else None
+    )
 
 
-def _stop(run: Run, fault: Fault) -> Result:
-    return _end(run, "stopped", Status.FAIL, str(fault), fault)
+async def _in_time(walk: Walk, run: Run) -> Outcome:
+    """The deadline moves on while a person is being asked, so it is looked up again each time it comes."""
+    loop = asyncio.get_running_loop()
+    timer: asyncio.Handle | None = None
+
+    def look() -> None:
+        nonlocal timer
+        if (left := run.budget.seconds_left) > 0:
+            timer = loop.call_later(left, look)
+        else:
+            limit.reschedule(loop.time())
+
+    try:
+        async with asyncio.timeout(None) as limit:
+            look()
+            try:
+                return await walk.go()
+            finally:
+                if timer:
+                    timer.cancel()
+    except TimeoutError:
+        raise run.budget.out_of_time() from None
 
 
-def _end(run: Run, state: State, status: Status, reason: str, fault: Fault | None = None) -> Result:
-    ended = run.journal.append(Ended(state=state, status=status, reason=reason, at=run.journal.seconds))
-    run.emit(ended)
-    return Result.of(run.journal, ended, fault)
+def _end(run: Run, ending: Outcome | Fault) -> None:
+    at = run.journal.seconds
+    if isinstance(ending, Outcome):
+        state = "finished" if ending.status.passed else "failed"
+        ended = Ended.model_validate(
+            {"state": state, "status": ending.status, "reason": ending.notes, "at": at}
+        )
+    elif isinstance(ending, Waiting):
+        questions = tuple(question.id for question in ending.questions)
+        ended = Ended(state="waiting", status=Status.RETRY, reason=str(ending), at=at, questions=questions)
+    else:
+        spent = isinstance(ending, BudgetSpent)
+        ended = Ended(state="stopped", status=Status.FAIL, reason=str(ending), at=at, out_of_budget=spent)
+    run.emit(run.journal.append(ended))

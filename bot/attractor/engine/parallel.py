@@ -2,20 +2,24 @@
 
 import asyncio
 from collections.abc import Collection
+from contextlib import nullcontext
 
 from pydantic import JsonValue
 
-from attractor.engine.nodes import NodeType, Visit
+from attractor.engine.memory import BRANCH_RESULTS
+from attractor.engine.nodes import Descent, NodeType, Visit
 from attractor.graph import values
+from attractor.record.entries import Step
+from attractor.record.events import BranchEnded, BranchStarted
 from attractor.record.faults import Fault, Outage
-from attractor.record.journal import Step
 from attractor.record.outcome import Outcome, Status, Trail
-from attractor.record.paths import node_of, segment
-
-RESULTS = "parallel.results"
+from attractor.record.paths import node_of, scope_of, segment
+from attractor.record.questions import Waiting
+from attractor.workspace.worktrees import Worktrees
 
 _JOIN_POLICY = values.one_of("wait_all", "first_success")
 _ERROR_POLICY = values.one_of("continue", "fail_fast", "ignore")
+_ISOLATION = values.one_of("shared", "worktree")
 _BEST_FIRST = [Status.SUCCESS, Status.PARTIAL_SUCCESS, Status.SKIPPED, Status.RETRY, Status.FAIL]
 
 
@@ -26,7 +30,12 @@ async def _fork(visit: Visit) -> Outcome:
     decisive = {Status.SUCCESS} if first_success else set()
     if error_policy == "fail_fast":
         decisive.add(Status.FAIL)
-    ended = await _run_branches(visit, decisive)
+    worktrees = None
+    if attributes.read("isolation", _ISOLATION, "shared") == "worktree" and not visit.run.simulated:
+        worktrees = Worktrees(
+            visit.workspace, visit.run.journal.directory / "worktrees" / segment(visit.path)
+        )
+    ended = await _run_branches(visit, decisive, worktrees)
 
     results = {name: end for name, end in ended.items() if isinstance(end, Outcome)}
     faults = {name: end for name, end in ended.items() if isinstance(end, Fault)}
@@ -34,9 +43,9 @@ async def _fork(visit: Visit) -> Outcome:
     survives = attributes.read("survive_outage", values.flag, False) and any(
         result.status.passed for result in results.values()
     )
+    lost = error_policy == "fail_fast" and any(end.status is Status.FAIL for end in results.values())
+    _raise_unless([] if won or lost else list(faults.values()), survives)
     for name, fault in faults.items():
-        if not (won or (survives and isinstance(fault, Outage))):
-            raise fault
         results[name] = Outcome(status=Status.FAIL, notes=str(fault), trail=_cut_off(visit, name))
     counted = {name: end for name, end in results.items() if not won or end.status is Status.SUCCESS}
     failed = {name: end for name, end in counted.items() if end.status is Status.FAIL}
@@ -52,6 +61,12 @@ async def _fork(visit: Visit) -> Outcome:
         status = Status.SUCCESS
     else:
         status = Status.PARTIAL_SUCCESS
+    notes = "" if status is Status.SUCCESS else " ".join(end.notes for end in failed.values())
+    if worktrees and status.passed:
+        kept = [segment(name) for name, end in counted.items() if end.status.passed]
+        if conflicts := await worktrees.merge(kept[:1] if first_success else kept):
+            notes = f"Its branches conflict in {', '.join(conflicts)}, so none was merged."
+            return Outcome(status=Status.FAIL, notes=notes, trail=_merged(counted, ignored))
     listed: list[JsonValue] = [
         {"node_id": name, **end.model_dump(mode="json", exclude={"trail", "suggested_next_ids"})}
         for name, end in results.items()
@@ -59,10 +74,19 @@ async def _fork(visit: Visit) -> Outcome:
     ]
     return Outcome(
         status=status,
-        notes="" if status is Status.SUCCESS else " ".join(end.notes for end in failed.values()),
-        context_updates={RESULTS: listed, "parallel.count": len(listed)},
+        notes=notes,
+        context_updates={BRANCH_RESULTS: listed, "parallel.count": len(listed)},
         trail=_merged(counted, ignored),
     )
+
+
+def _raise_unless(faults: list[Fault], survives_outage: bool) -> None:
+    """A run waits only when nothing else is wrong, and then on every open question."""
+    for fault in faults:
+        if not isinstance(fault, Waiting) and not (survives_outage and isinstance(fault, Outage)):
+            raise fault
+    if questions := [item for fault in faults if isinstance(fault, Waiting) for item in fault.questions]:
+        raise Waiting(*questions)
 
 
 def _prefix(visit: Visit, branch: str) -> str:
@@ -77,12 +101,15 @@ def _cut_off(visit: Visit, branch: str) -> Trail:
             node_of(path): entry.outcome.status if isinstance(entry, Step) else Status.FAIL
             for path, entry in visit.run.journal.visits.items()
             if path.startswith(prefix)
+            and scope_of(path) == scope_of(visit.path)
             and not (isinstance(entry, Step) and entry.outcome.status is Status.SKIPPED)
         }
     )
 
 
-async def _run_branches(visit: Visit, decisive: set[Status]) -> dict[str, Outcome | Fault]:
+async def _run_branches(
+    visit: Visit, decisive: set[Status], worktrees: Worktrees | None
+) -> dict[str, Outcome | Fault]:
     """Runs until all have ended or one has a decisive status. A fault in one lets the others finish."""
     join = visit.graph.join_of(visit.node.id)
     assert join is not None, "lint refuses a fork whose branches never meet"
@@ -93,7 +120,15 @@ async def _run_branches(visit: Visit, decisive: set[Status]) -> dict[str, Outcom
     async def branch(name: str) -> None:
         async with slots:
             try:
-                outcome = ended[name] = await visit.branch(_prefix(visit, name), name, join)
+                visit.run.emit(BranchStarted(visit.path, name))
+                async with (
+                    worktrees.branch(segment(name)) if worktrees else nullcontext(visit.checkout) as workspace
+                ):
+                    outcome = await visit.descend(
+                        Descent(_prefix(visit, name), name, join, workspace=workspace)
+                    )
+                ended[name] = outcome
+                visit.run.emit(BranchEnded(visit.path, name, outcome.status))
             except Fault as fault:
                 ended[name] = fault
                 return
@@ -126,7 +161,7 @@ def _merged(branches: dict[str, Outcome], ignored: Collection[str]) -> Trail:
 
 
 async def _fan_in(visit: Visit) -> Outcome:
-    listed = visit.context.get(RESULTS)
+    listed = visit.context.get(BRANCH_RESULTS)
     results = [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
     if not results:
         return Outcome.failure("No branch left a result to join.")
@@ -144,6 +179,7 @@ FORK = NodeType(
         "join_policy": _JOIN_POLICY,
         "error_policy": _ERROR_POLICY,
         "max_parallel": values.count,
+        "isolation": _ISOLATION,
         "survive_outage": values.flag,
     },
     routing=True,

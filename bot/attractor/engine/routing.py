@@ -1,17 +1,16 @@
 """Chooses where a walk goes after a step. Pure."""
 
-import re
 from dataclasses import dataclass
 
-from attractor.engine.context import lookup
-from attractor.engine.nodes import Context
+from attractor.engine.memory import Context, lookup
 from attractor.graph import values
 from attractor.graph.conditions import Clause
 from attractor.graph.model import Edge, Graph, Node
+from attractor.graph.values import Attributes
 from attractor.record.outcome import Outcome, Status
+from attractor.record.questions import normal_label
 
 _STATUS_WORDS = frozenset(Status)
-_ACCELERATOR = re.compile(r"^(?:\[\w\]|\w\)|\w -)\s+")
 
 
 @dataclass(frozen=True)
@@ -24,9 +23,16 @@ class Hop:
 
 
 def next_hop(graph: Graph, node: Node, outcome: Outcome, context: Context) -> Hop | None:
-    edges = graph.outgoing[node.id]
+    edges = ways_on(graph, node)
     if node.type == "parallel":
         return _after_fork(graph, node, outcome)
+    if node.type == "wait.human":
+        if chosen := [edge for edge in edges if edge.target in outcome.suggested_next_ids]:
+            return _along(_preferred(chosen, outcome) or chosen[0])
+        if outcome.status is Status.FAIL:
+            # A plain edge is a choice, and nobody has made it.
+            label = normal_label(outcome.preferred_label)
+            edges = [edge for edge in edges if edge.condition or (label and _label(edge) == label)]
     if outcome.status is Status.RETRY and (asking := _retry_edges(edges, outcome, context)):
         return _along(_best(asking))
     if matching := [edge for edge in edges if edge.condition and holds(edge.condition, outcome, context)]:
@@ -41,6 +47,15 @@ def next_hop(graph: Graph, node: Node, outcome: Outcome, context: Context) -> Ho
         return None
     edge = _preferred(plain, outcome) or _best(plain)
     return Hop(edge.target, edge, past_failure=outcome.status is Status.FAIL)
+
+
+def ways_on(graph: Graph, node: Node) -> list[Edge]:
+    """A supervisor with no child file runs what is behind its first edge, and goes on by the others."""
+    edges = graph.outgoing[node.id]
+    named = node.attributes.get("stack.child_dotfile") or graph.attributes.get("stack.child_dotfile")
+    if node.type != "stack.manager_loop" or named:
+        return edges
+    return edges[1:] or [Edge(node.id, graph.of_type("exit")[0].id, Attributes(), node.place)]
 
 
 def asks_for_retry(graph: Graph, node: Node, outcome: Outcome, context: Context) -> bool:
@@ -63,10 +78,6 @@ def dead_end(graph: Graph, node: Node, outcome: Outcome, context: Context) -> st
 
 def holds(condition: tuple[Clause, ...], outcome: Outcome, context: Context) -> bool:
     return all(_equal(clause, outcome, context) == (clause.operator == "=") for clause in condition)
-
-
-def normal_label(label: str) -> str:
-    return _ACCELERATOR.sub("", label.strip().lower())
 
 
 def _after_fork(graph: Graph, fork: Node, outcome: Outcome) -> Hop:
@@ -93,7 +104,8 @@ def _equal(clause: Clause, outcome: Outcome, context: Context) -> bool:
     actual = _actual(clause, outcome, context)
     if clause.key in ("outcome", "preferred_label"):
         return normal_label(actual) == normal_label(clause.value)
-    return actual == clause.value
+    # Nearly every command ends its output with a line break.
+    return (actual.rstrip() if clause.key.endswith("tool.output") else actual) == clause.value
 
 
 def _actual(clause: Clause, outcome: Outcome, context: Context) -> str:
@@ -107,9 +119,13 @@ def _actual(clause: Clause, outcome: Outcome, context: Context) -> str:
 def _preferred(edges: list[Edge], outcome: Outcome) -> Edge | None:
     if label := normal_label(outcome.preferred_label):
         for edge in edges:
-            if normal_label(edge.attributes.get("label", "")) == label:
+            if _label(edge) == label:
                 return edge
     return next((edge for name in outcome.suggested_next_ids for edge in edges if edge.target == name), None)
+
+
+def _label(edge: Edge) -> str:
+    return normal_label(edge.attributes.get("label", ""))
 
 
 def _best(edges: list[Edge]) -> Edge:

@@ -1,4 +1,4 @@
-"""The one walker, for a whole graph and for each branch.
+"""The one walker, for a whole graph, for each branch and for each child graph.
 
 A walk always begins at the beginning. A step that the journal holds is not run again: its outcome is
 reused, and since routing is pure, the walk arrives where it left off.
@@ -9,20 +9,21 @@ from collections import Counter
 from time import monotonic
 from typing import TypeVar
 
-from pydantic import JsonValue
-
 from attractor.engine.attempts import settle
-from attractor.engine.context import updates_of
-from attractor.engine.nodes import Context, Run, Visit
-from attractor.engine.parallel import RESULTS
+from attractor.engine.memory import Memory, Past
+from attractor.engine.nodes import Descent, Run, Visit
 from attractor.engine.routing import Hop, dead_end, next_hop
+from attractor.engine.simulation import Explorer
+from attractor.engine.tally import Tally
 from attractor.graph import values
-from attractor.graph.model import Graph, Node
+from attractor.graph.model import Edge, Graph, Node
+from attractor.record import status_file
+from attractor.record.entries import Interrupted, Step
 from attractor.record.events import StepStarted
 from attractor.record.faults import Fault
-from attractor.record.journal import Interrupted, Step
-from attractor.record.outcome import SUCCESS, Outcome, Status, Trail
-from attractor.record.paths import step_path
+from attractor.record.outcome import Outcome, Status
+from attractor.record.paths import scope_of, step_path
+from attractor.record.questions import Waiting
 
 STEPS_PER_NODE = 50
 HIGHEST_STEP_LIMIT = 1_000_000
@@ -32,57 +33,67 @@ Visited = TypeVar("Visited", Step, Interrupted)
 
 
 class Walk:
-    def __init__(self, run: Run, graph: Graph, context: Context, prefix: str = "", depth: int = 0) -> None:
+    def __init__(self, run: Run, graph: Graph, memory: Memory, descent: Descent, depth: int = 0) -> None:
         self._run = run
         self._graph = graph
-        self._prefix = prefix
+        self._memory = memory
+        self._descent = descent
         self._depth = depth
-        self._context = dict(context)
-        self._updates: dict[str, JsonValue] = {}
+        self._tally = Tally(graph)
         self._visits: Counter[str] = Counter()
-        self._previous = SUCCESS
-        self._last_work = ("", SUCCESS)
-        self._latest: dict[str, Status] = {}
-        self._walked_past: dict[str, None] = {}
-        self._iteration = 0
+        self._edge: Edge | None = None
+        self._explorer = Explorer(graph, descent.until) if run.simulated else None
+        self._scope = scope_of(f"{descent.prefix}#")
         limit = graph.attributes.read("max_steps", values.count, STEPS_PER_NODE * len(graph.nodes))
-        self._limit = min(limit or HIGHEST_STEP_LIMIT, HIGHEST_STEP_LIMIT)
+        self._limit = (
+            HIGHEST_STEP_LIMIT if run.simulated else min(limit or HIGHEST_STEP_LIMIT, HIGHEST_STEP_LIMIT)
+        )
 
-    async def go(self, name: str, until: str | None = None) -> Outcome:
-        """Walks from a node to the exit or, for a branch, to the node `until`."""
-        while name != until:
+    async def go(self) -> Outcome:
+        descent, tally = self._descent, self._tally
+        name = descent.first or self._graph.of_type("start")[0].id
+        while name != descent.until:
             node = self._graph.nodes[name]
-            if node.type == "exit" and (until or not self._unmet_gate()):
+            if node.type != "exit":
+                hop = await self._advance(node)
+            elif not descent.until and (gate := tally.unmet_gate()):
+                hop = self._back_from_exit(gate)
+            else:
+                self._memory.context["current_node"] = name
                 break
-            hop = self._back_from_exit() if node.type == "exit" else await self._advance(node)
+            if descent.stop_when and descent.stop_when(self._memory.context):
+                return tally.ending(Status.SUCCESS, "Its stop condition held.")
             if isinstance(hop, str):
-                return self._failed(hop)
-            name = hop.target
-        return self._conclusion()
+                return tally.ending(Status.FAIL, hop)
+            name, self._edge = hop.target, hop.edge
+        return tally.conclusion()
 
     async def _advance(self, node: Node) -> Hop | str:
         """Takes one step. Gives where to go next, or why the walk can't go on."""
+        graph, memory, journal = self._graph, self._memory, self._run.journal
         self._visits[node.id] += 1
-        path = step_path(self._prefix, node.id, self._visits[node.id])
-        visits = self._run.journal.visits
-        if isinstance(recorded := visits.get(path), Step):
+        path = step_path(self._descent.prefix, node.id, self._visits[node.id])
+        memory.context["current_node"] = node.id
+        if isinstance(recorded := journal.visits.get(path), Step):
             outcome = recorded.outcome
-        elif len(visits) - (path in visits) >= self._limit:
+        elif journal.visits_in_scope[self._scope] - (recorded is not None) >= self._limit:
             # The journal does the counting, so that loops in branches and around them share one limit.
             return f"The run passed its limit of {self._limit} steps. Bound the loop, or raise max_steps."
         else:
             outcome = await self._step(node, path)
-        self._absorb(node, outcome)
-        hop = next_hop(self._graph, node, outcome, self._context)
+        memory.remember(graph, self._edge, Past(path, node, outcome))
+        if reason := self._tally.add(node, outcome):
+            return reason
+        hop = next_hop(graph, node, outcome, memory.context)
+        if self._explorer:
+            hop = self._explorer.hop(node, hop)
         if hop is None:
-            if outcome.status is Status.FAIL:
-                return _failure_of(self._last_work[0], outcome)
-            return dead_end(self._graph, node, outcome, self._context)
+            failed = outcome.status is Status.FAIL
+            return self._tally.last_failure if failed else dead_end(graph, node, outcome, memory.context)
         if hop.past_failure:
-            self._walked_past[self._last_work[0]] = None
+            self._tally.walk_past()
         if hop.edge and hop.edge.attributes.read("loop_restart", values.flag, False):
-            self._iteration += 1
-            self._context.update(iteration=self._iteration, preferred_label="")
+            memory.restart_loop()
         return hop
 
     async def _step(self, node: Node, path: str) -> Outcome:
@@ -96,97 +107,66 @@ class Walk:
         except (Fault, asyncio.CancelledError) as cause:
             if not routing:
                 reason = str(cause) if isinstance(cause, Fault) else "It was stopped before it finished."
-                self._record(Interrupted(path=path, reason=reason, seconds=_since(began), at=journal.seconds))
+                waiting = isinstance(cause, Waiting)
+                self._record(
+                    Interrupted(
+                        path=path, reason=reason, seconds=_since(began), at=journal.seconds, waiting=waiting
+                    )
+                )
             raise
-        step = Step(path=path, outcome=outcome, seconds=_since(began), at=journal.seconds)
-        return self._record(step.model_copy(update={"routing": True}) if routing else step).outcome
+        unusual = {name: value for name, value in (("seconds", _since(began)), ("routing", routing)) if value}
+        step = self._record(
+            Step.model_validate({"path": path, "outcome": outcome, "at": journal.seconds, **unusual})
+        )
+        if path in journal.logged:
+            journal.log(path, status_file.NAME, status_file.write_status(step.outcome))
+        return step.outcome
 
     async def _outcome(self, node: Node, path: str) -> Outcome:
         most = node.attributes.read("max_visits", values.count, 0)
-        if 0 < most < self._visits[node.id]:
+        if 0 < most < self._visits[node.id] and not self._explorer:
             return Outcome.failure(f"It was reached more often than its max_visits of {most}.")
-        self._context["current_node"] = node.id
+        workspace, previous = self._descent.workspace, self._tally.previous
         return await settle(
-            Visit(self._run, self._graph, node, path, self._context, self._previous, self._branch)
+            Visit(
+                self._run,
+                self._graph,
+                node,
+                path,
+                self._memory,
+                previous,
+                self._edge,
+                workspace,
+                self._descend,
+            )
         )
 
-    async def _branch(self, prefix: str, first: str, until: str) -> Outcome:
+    async def _descend(self, descent: Descent) -> Outcome:
         if self._depth == MAX_DEPTH:
+            if descent.child:
+                raise Fault(f"Child graphs are nested more than {MAX_DEPTH} deep. Does one include itself?")
             return Outcome.failure(
                 f"Forks are nested more than {MAX_DEPTH} deep. Does a branch lead to its own fork?"
             )
-        context = {**self._context, "preferred_label": ""}
-        walk = Walk(self._run, self._graph, context, prefix, self._depth + 1)
-        walk._iteration = self._iteration
-        return await walk.go(first, until)
+        memory = self._memory.copy()
+        memory.settle(descent.literals)
+        memory.update(descent.values)
+        if descent.child:
+            memory.iteration = memory.context["iteration"] = 0
+            memory.enter(descent.child, keep_goal="goal" in descent.literals)
+        return await Walk(self._run, descent.child or self._graph, memory, descent, self._depth + 1).go()
 
     def _record(self, entry: Visited) -> Visited:
         entry = self._run.journal.append(entry)
         self._run.emit(entry)
         return entry
 
-    def _absorb(self, node: Node, outcome: Outcome) -> None:
-        # These do no work, unless they fail on their own account, as past max_visits.
-        passed_on = node.type in ("start", "conditional") and outcome.status in (
-            self._previous.status,
-            Status.SUCCESS,
-        )
-        self._previous = outcome
-        if node.type == "parallel":
-            self._context[RESULTS] = []  # a fork that was cut short must not leave an earlier fork's results
-        self._updates.update(outcome.context_updates)
-        self._context.update(updates_of(outcome), current_node=node.id)
-        if outcome.status is Status.SKIPPED:
-            return
-        trail = outcome.trail or Trail(latest={})
-        for name, status in {**trail.latest, node.id: outcome.status}.items():
-            self._latest[name] = status
-            if status.passed:
-                self._walked_past.pop(name, None)
-        self._walked_past.update(dict.fromkeys(trail.walked_past))
-        if not passed_on:
-            self._last_work = (node.id, outcome)
-
-    def _unmet_gate(self) -> Node | None:
-        for name, status in self._latest.items():
-            node = self._graph.nodes.get(name)
-            if node and not status.passed and node.attributes.read("goal_gate", values.flag, False):
-                return node
-        return None
-
-    def _back_from_exit(self) -> Hop | str:
-        gate = self._unmet_gate()
-        assert gate is not None
+    def _back_from_exit(self, gate: Node) -> Hop | str:
         graph = self._graph
         for target in graph.retry_targets(gate.attributes) + graph.retry_targets(graph.attributes):
             if graph.nodes[target].type != "exit":
                 return Hop(target)
         return f'The goal gate "{gate.id}" was not met, and has no retry_target.'
-
-    def _conclusion(self) -> Outcome:
-        name, last = self._last_work
-        if last.status in (Status.FAIL, Status.RETRY):
-            return self._failed(_failure_of(name, last))
-        if self._walked_past:
-            failed = ", ".join(f'"{name}"' for name in self._walked_past)
-            return self._ending(Status.PARTIAL_SUCCESS, f"The run went on after {failed} failed.")
-        return self._ending(last.status, last.notes)
-
-    def _failed(self, reason: str) -> Outcome:
-        return self._ending(Status.FAIL, reason)
-
-    def _ending(self, status: Status, notes: str) -> Outcome:
-        return Outcome(
-            status=status,
-            notes=notes,
-            preferred_label=self._last_work[1].preferred_label,
-            context_updates=self._updates,
-            trail=Trail(latest=self._latest, walked_past=tuple(self._walked_past)),
-        )
-
-
-def _failure_of(name: str, outcome: Outcome) -> str:
-    return f'"{name}" failed. {outcome.notes}'.strip()
 
 
 def _since(began: float) -> float:

@@ -8,14 +8,15 @@ from attractor.github.models import DraftReview, PostedReview, Pull
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Report, Runner
 from attractor.jobs.review_draft import draft_review, review_text
+from attractor.record.entries import Choices
 from attractor.record.faults import BudgetSpent, Fault
 from attractor.record.outcome import Status
 from attractor.record.result import Result
-from attractor.runs.local import new_run_directory
-from attractor.runs.review import ReviewRequest, run_review
+from attractor.runs.launch import begin
+from attractor.runs.plan import Plan
+from attractor.runs.review import review_plan, reviewing
 from attractor.runs.trusted import Trusted
 from attractor.views.figures import counted, headline
-from attractor.workspace.diff import Change
 from attractor.workspace.origin import Origin, tracking_ref
 from attractor.workspace.repository import Repository
 
@@ -23,9 +24,9 @@ _PAUSES = (1, 5, 15)
 
 
 async def review_and_publish(pull: Pull, pulls: Pulls, runner: Runner) -> Report:
-    request = await _request(pull, runner)
-    result = await run_review(request, runner.emit)
-    text = review_text(result, pull, request.secrets)
+    plan = await _plan(pull, runner)
+    result = await begin(plan)
+    text = review_text(result, pull, plan.secrets)
     gaps = "".join(f" {stage.node} did not finish." for stage in result.unfinished)
     if result.coverage and result.coverage.unread:
         gaps += f" {counted(len(result.coverage.unread), 'file')} went unread."
@@ -38,7 +39,7 @@ async def review_and_publish(pull: Pull, pulls: Pulls, runner: Runner) -> Report
     )
     if not _worth_posting(result):
         return replace(report, ending="failed", ok=False, message=f"No review was posted. {_cause(result)}")
-    draft = draft_review(text, request.change)
+    draft = draft_review(text, plan.subject.change)
     if runner.dry_run:
         return replace(report, unposted=draft)
     try:
@@ -64,19 +65,14 @@ async def review_and_publish(pull: Pull, pulls: Pulls, runner: Runner) -> Report
     return replace(report, url=posted.url)
 
 
-async def _request(pull: Pull, runner: Runner) -> ReviewRequest:
+async def _plan(pull: Pull, runner: Runner) -> Plan:
     repository = await Repository.open(runner.checkout, runner.environment)
     origin = await Origin.of(repository, runner.access.token)
     base = await origin.fetch_change(pull.base_branch, pull.head, also=pull.default_branch)
-    return ReviewRequest(
-        repository,
-        await Change.between(repository, base, pull.head),
-        f"{pull.title}\n\n{pull.body or ''}",
-        await Trusted.at(repository, tracking_ref(pull.default_branch)),
-        runner.environment,
-        new_run_directory(runner.runs),
-        may_run_code=not pull.from_fork,
-    )
+    trusted = await Trusted.at(repository, tracking_ref(pull.default_branch))
+    plan = review_plan(repository, trusted, runner.environment, runner.runs)
+    plan = replace(plan, choices=Choices(may_run_code=not pull.from_fork), emit=runner.emit)
+    return await reviewing(plan, repository, base, pull.head, f"{pull.title}\n\n{pull.body or ''}")
 
 
 def _worth_posting(result: Result) -> bool:

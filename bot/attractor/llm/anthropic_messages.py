@@ -1,6 +1,7 @@
 """Anthropic's Messages API."""
 
 import json
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -76,6 +77,8 @@ class AnthropicMessages:
 
 def _turns(messages: Sequence[Message]) -> list[dict[str, Any]]:
     spoken = [(isinstance(message, Reply), block) for message in messages for block in _blocks(message)]
+    for _, block in spoken[1:]:
+        block.pop("cache_control", None)  # a thread may hold many briefs, and a request only four breakpoints
     turns: list[dict[str, Any]] = [
         {"role": "assistant" if by_model else "user", "content": [block for _, block in blocks]}
         for by_model, blocks in groupby(spoken, key=lambda pair: pair[0])
@@ -92,15 +95,31 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
             {"type": "text", "text": message.text} | ({"cache_control": _CACHE} if message.shared else {})
         ]
     if isinstance(message, Reply):
-        return list(message.native)
+        return list(message.native) or _rebuilt(message)
     return [
         {
             "type": "tool_result",
-            "tool_use_id": message.call_id,
+            "tool_use_id": _tool_id(message.call_id),
             "content": message.text,
             "is_error": message.error,
         }
     ]
+
+
+def _rebuilt(reply: Reply) -> list[dict[str, Any]]:
+    """For a reply that another model gave."""
+    blocks: list[dict[str, Any]] = [{"type": "text", "text": reply.text}] if reply.text.strip() else []
+    for call in reply.calls:
+        try:
+            arguments = dict(json.loads(call.arguments))
+        except (ValueError, TypeError):
+            arguments = {}
+        blocks.append({"type": "tool_use", "id": _tool_id(call.id), "name": call.name, "input": arguments})
+    return blocks
+
+
+def _tool_id(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def _reply(answer: Answer) -> Reply:

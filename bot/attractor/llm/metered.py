@@ -6,7 +6,7 @@ from dataclasses import replace
 import genai_prices
 
 from attractor.llm.errors import BrokenStream, OutputLimit
-from attractor.llm.model import MAX_OUTPUT_TOKENS, Endpoint, Model, Request
+from attractor.llm.model import MAX_OUTPUT_TOKENS, PRICED_AS, Endpoint, Model, Request
 from attractor.record.budget import Budget
 from attractor.record.faults import Outage
 from attractor.record.transcript import Reply
@@ -74,7 +74,7 @@ class Metered:
             cache_write_tokens=usage.cache_write,
             output_tokens=usage.output,
         )
-        provider = None if self._endpoint.provider == "openai-compatible" else self._endpoint.provider
+        provider = PRICED_AS.get(self._endpoint.provider)
         try:
             usd = float(
                 genai_prices.calc_price(counted, self._endpoint.name, provider_id=provider).total_price

@@ -8,6 +8,8 @@ from typing import Any, Protocol
 from attractor.record.transcript import Message, Prompt, Reply
 
 MAX_OUTPUT_TOKENS = 16_000
+PRICED_AS = {"anthropic": "anthropic", "openai": "openai", "gemini": "google"}
+"""Our providers' names in genai-prices."""
 
 
 @dataclass(frozen=True)

@@ -72,8 +72,17 @@ class OpenAIResponses(OpenAIClient):
                 part["prompt_cache_breakpoint"] = {"mode": "explicit"}
             return [{"role": "user", "content": [part]}]
         if isinstance(message, Reply):
-            return list(message.native)
+            return list(message.native) or _rebuilt(message)
         return [{"type": "function_call_output", "call_id": message.call_id, "output": message.text}]
+
+
+def _rebuilt(reply: Reply) -> list[Any]:
+    """For a reply that another model gave."""
+    said = [{"role": "assistant", "content": reply.text}] if reply.text else []
+    return said + [
+        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
+        for call in reply.calls
+    ]
 
 
 def _reply(response: Response) -> Reply:

@@ -1,11 +1,12 @@
 """From a name such as `anthropic/claude-sonnet-5-6` to a model. No SDK is imported until one is needed."""
 
+import fnmatch
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 
-from attractor.llm.model import Endpoint, Model
+from attractor.llm.model import PRICED_AS, Endpoint, Model
 from attractor.record.faults import Fault, did_you_mean
 
 
@@ -16,6 +17,8 @@ class _Provider:
     url_variable: str
     url: str
     default_model: str = ""
+    path: str = ""
+    """What follows the base URL."""
 
 
 _OPENAI = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
@@ -28,10 +31,20 @@ _PROVIDERS = {
         "claude-sonnet-5-6",
     ),
     "openai": _Provider("openai_responses:OpenAIResponses", *_OPENAI, "gpt-6.2-sol"),
+    "gemini": _Provider(
+        "openai_chat:OpenAIChat",
+        "GEMINI_API_KEY",
+        "GOOGLE_GEMINI_BASE_URL",
+        "https://generativelanguage.googleapis.com",
+        "gemini-3.5-flash",
+        "/v1beta/openai",
+    ),
     "openai-compatible": _Provider("openai_chat:OpenAIChat", *_OPENAI),
 }
+KNOWN = ", ".join(_PROVIDERS)
+KEY_VARIABLES = tuple(dict.fromkeys(provider.key_variable for provider in _PROVIDERS.values()))
 _URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/\S*)?")
-_WHERE = "In a workflow, store it as a repository secret and pass it to the action."
+_WHERE = "In a workflow, pass it to the action from a repository secret."
 
 
 def split_model(model: str) -> tuple[str, str]:
@@ -54,6 +67,18 @@ def default_model(environment: Mapping[str, str]) -> str | None:
     return None
 
 
+def usual_model(provider: str) -> str:
+    """For a provider that is named without a model."""
+    known = _PROVIDERS.get(provider.strip().lower())
+    if known is None:
+        raise Fault(
+            f'"{provider}" is not a provider.{did_you_mean(provider, _PROVIDERS) or f" They are {KNOWN}."}'
+        )
+    if not known.default_model:
+        raise Fault(f"{provider} has no usual model. Name one, as {provider}/NAME.")
+    return f"{provider.strip().lower()}/{known.default_model}"
+
+
 def find_endpoint(model: str | None, environment: Mapping[str, str]) -> Endpoint:
     model = model or default_model(environment)
     if model is None:
@@ -74,7 +99,32 @@ def find_endpoint(model: str | None, environment: Mapping[str, str]) -> Endpoint
     url = environment.get(provider.url_variable, "").strip() or provider.url
     if not _URL.fullmatch(url):
         raise Fault(f"{provider.url_variable} is not a URL. Write it like {provider.url}.")
-    return Endpoint(provider_name, name, provider.key_variable, key, url)
+    return Endpoint(
+        provider_name,
+        _newest(provider_name, name),
+        provider.key_variable,
+        key,
+        url.rstrip("/") + provider.path,
+    )
+
+
+def _newest(provider: str, pattern: str) -> str:
+    """A name such as claude-sonnet-4-* stands for the newest match among the models with a known price."""
+    if "*" not in pattern:
+        return pattern
+    from genai_prices.data import providers
+
+    known = (
+        model.id for item in providers if item.id == PRICED_AS.get(provider, item.id) for model in item.models
+    )
+    # Dates are left out, and of two names for one version the shorter is the general model.
+    matches = {
+        name: ([int(part) for part in re.findall(r"(?<!\d)\d{1,2}(?!\d)", name)][:2], -len(name))
+        for name in fnmatch.filter(known, pattern)
+    }
+    if not matches:
+        raise Fault(f"No known model of {provider} matches {pattern}. Name one in full.")
+    return max(matches, key=matches.__getitem__)
 
 
 def connect(endpoint: Endpoint) -> Model:

@@ -17,10 +17,8 @@ class Replay:
         """It holds nothing open."""
 
     async def reply(self, request: Request) -> Reply:
-        path = self._steps / request.step / FILE_NAME
-        recorded = (
-            [item for item in read_transcript(path) if isinstance(item, Reply)] if path.exists() else []
-        )
+        _, messages = read_transcript(self._steps / request.step / FILE_NAME)
+        recorded = [message for message in messages if isinstance(message, Reply)]
         turn = sum(isinstance(message, Reply) for message in request.messages)
         if turn >= len(recorded):
             raise Fault(f"{request.step} has no recorded reply {turn + 1}. Run it with a model instead.")

@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from attractor.record.entries import Spent
 from attractor.record.faults import BudgetSpent
-from attractor.record.journal import Journal, Spent
+from attractor.record.journal import Journal
 from attractor.record.usage import Usage
 
 
@@ -27,15 +28,15 @@ class Budget:
 
     @property
     def seconds_left(self) -> float:
-        return self.caps.minutes * 60 - self._journal.seconds
+        return self.caps.minutes * 60 - (self._journal.seconds - self._journal.budget_began[1])
 
     @property
     def used(self) -> float:
         """The share that is gone of whichever cap is nearest."""
-        return max(self._share(self._journal.usage), self._journal.seconds / (self.caps.minutes * 60))
+        return max(self._share(self._spent), 1 - self.seconds_left / (self.caps.minutes * 60))
 
     def out_of_time(self) -> BudgetSpent:
-        return _spent(f"{self.caps.minutes:g} minutes", "minutes")
+        return _reached(f"{self.caps.minutes:g} minutes", "minutes")
 
     @asynccontextmanager
     async def reserve(self, least: Usage, most: Usage) -> AsyncIterator[float]:
@@ -43,10 +44,10 @@ class Budget:
 
         Yields how far the call may go from `least` towards `most`, from 0 to 1.
         """
-        while self._held and self._share(sum(self._held, self._journal.usage + most)) > 1:
+        while self._held and self._share(sum(self._held, self._spent + most)) > 1:
             self._released.clear()
             await self._released.wait()
-        after = [self._journal.usage + usage for usage in (least, most)]
+        after = [self._spent + usage for usage in (least, most)]
         if most.unpriced:
             low, high = (usage.unpriced / self.caps.tokens for usage in after)
             cap = f"{self.caps.tokens:,} tokens", "tokens"
@@ -54,7 +55,7 @@ class Budget:
             low, high = (usage.usd / self.caps.usd for usage in after)
             cap = f"${self.caps.usd:g}", "usd"
         if low > 1:
-            raise _spent(*cap)
+            raise _reached(*cap)
         self._held.append(most)
         try:
             yield 1.0 if high <= 1 else (1 - low) / (high - low)
@@ -65,9 +66,16 @@ class Budget:
     def charge(self, path: str, model: str, usage: Usage) -> None:
         self._journal.append(Spent(path=path, model=model, usage=usage, at=self._journal.seconds))
 
+    @property
+    def _spent(self) -> Usage:
+        before = self._journal.budget_began[0]
+        return Usage(
+            usd=self._journal.usage.usd - before.usd, unpriced=self._journal.usage.unpriced - before.unpriced
+        )
+
     def _share(self, usage: Usage) -> float:
         return max(usage.usd / self.caps.usd, usage.unpriced / self.caps.tokens)
 
 
-def _spent(cap: str, setting: str) -> BudgetSpent:
+def _reached(cap: str, setting: str) -> BudgetSpent:
     return BudgetSpent(f"The run reached its cap of {cap}. To allow more, raise `budget.{setting}`.")

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from attractor.record.journal import Ended, Interrupted, Step
+from attractor.record.entries import Ended, Interrupted, Step
+from attractor.record.outcome import Status
+from attractor.record.questions import Question
 from attractor.record.usage import Usage
 
 
 @dataclass(frozen=True)
 class RunStarted:
     pipeline: str
+    directory: Path
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,31 @@ class StepRetrying:
 
 
 @dataclass(frozen=True)
+class BranchStarted:
+    path: str
+    """The fork's step."""
+    branch: str
+
+
+@dataclass(frozen=True)
+class BranchEnded:
+    path: str
+    branch: str
+    status: Status
+
+
+@dataclass(frozen=True)
+class QuestionAsked:
+    question: Question
+
+
+@dataclass(frozen=True)
+class QuestionAnswered:
+    question: Question
+    timed_out: bool
+
+
+@dataclass(frozen=True)
 class ModelReplied:
     path: str
     usage: Usage
@@ -49,7 +78,19 @@ class ToolCalled:
 
 # The last three are journal entries: by the time a listener sees one, it is on disk.
 Event = (
-    RunStarted | Notice | StepStarted | StepRetrying | ModelReplied | ToolCalled | Step | Interrupted | Ended
+    RunStarted
+    | Notice
+    | StepStarted
+    | StepRetrying
+    | BranchStarted
+    | BranchEnded
+    | QuestionAsked
+    | QuestionAnswered
+    | ModelReplied
+    | ToolCalled
+    | Step
+    | Interrupted
+    | Ended
 )
 Listener = Callable[[Event], None]
 

@@ -59,3 +59,4 @@ class Outcome(Stored):
 
 
 SUCCESS = Outcome(status=Status.SUCCESS)
+NO_VERDICT = Outcome(status=Status.RETRY, notes="The model gave no verdict.")

@@ -4,6 +4,8 @@ import re
 from urllib.parse import unquote
 
 _UNSAFE = re.compile(r"[^\w\x80-\U0010ffff-]")
+# A branch puts its name after the fork's step. A child graph's steps come straight after its parent's.
+_SCOPE = re.compile(r".*#\d+/(?=[^/]*#)", re.DOTALL)
 
 
 def segment(name: str) -> str:
@@ -17,3 +19,9 @@ def step_path(prefix: str, node: str, visit: int) -> str:
 
 def node_of(path: str) -> str:
     return unquote(path.rpartition("/")[2].rpartition("#")[0])
+
+
+def scope_of(path: str) -> str:
+    """The visit to a child graph that a step is in, as a prefix of its path. Otherwise empty."""
+    found = _SCOPE.match(path) if "/" in path else None
+    return found[0] if found else ""

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from attractor.record.questions import Question
 from attractor.record.stored import Stored, Tagged
 
 Severity = Literal["high", "medium", "low"]
@@ -68,4 +69,4 @@ class Coverage(Tagged):
     """Files that did not fit."""
 
 
-Proposal = Annotated[Finding | Coverage, Field(discriminator="kind")]
+Proposal = Annotated[Finding | Coverage | Question, Field(discriminator="kind")]

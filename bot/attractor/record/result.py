@@ -1,14 +1,20 @@
 """A run as its caller sees it. Everything here is a view of the journal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import JsonValue
+
+from attractor.record.entries import Ended, Interrupted, State, Step
 from attractor.record.faults import Fault
-from attractor.record.journal import Ended, Interrupted, Journal, State, Step
+from attractor.record.journal import Journal
 from attractor.record.outcome import Status
 from attractor.record.paths import node_of
 from attractor.record.proposals import Coverage, Finding, Proposal
+from attractor.record.questions import Question
 from attractor.record.usage import Usage
+
+_NOTHING = Usage()
 
 
 @dataclass(frozen=True)
@@ -17,16 +23,19 @@ class Stage:
 
     path: str
     status: Status | None
-    """None if a fault cut it off."""
+    """None if a fault cut it off, or if it is waiting for an answer."""
     notes: str
     seconds: float
     usage: Usage
+    label: str = ""
+    waiting: bool = False
 
     @classmethod
     def of(cls, visit: Step | Interrupted, usage: Usage) -> "Stage":
         if isinstance(visit, Interrupted):
-            return cls(visit.path, None, visit.reason, visit.seconds, usage)
-        return cls(visit.path, visit.outcome.status, visit.outcome.notes, visit.seconds, usage)
+            return cls(visit.path, None, visit.reason, visit.seconds, usage, waiting=visit.waiting)
+        outcome = visit.outcome
+        return cls(visit.path, outcome.status, outcome.notes, visit.seconds, usage, outcome.preferred_label)
 
     @property
     def node(self) -> str:
@@ -44,15 +53,26 @@ class Result:
     models: tuple[str, ...]
     seconds: float
     directory: Path
+    pipeline: str
+    questions: tuple[Question, ...]
+    """Those that it is waiting on."""
+    simulated: bool
     fault: Fault | None = None
     """What stopped the run."""
+    context: dict[str, JsonValue] = field(default_factory=dict)
+    """As the run left it. Empty in a result that was read from disk."""
 
     @classmethod
-    def of(cls, journal: Journal, ended: Ended, fault: Fault | None = None) -> "Result":
+    def of(cls, journal: Journal) -> "Result":
+        """A run with no ending is still at work, or was killed. It reads as stopped."""
+        ended = journal.ended or Ended(
+            state="stopped", status=Status.FAIL, reason="The run has not ended.", at=journal.seconds
+        )
+        asked = (journal.proposals[name] for name in ended.questions)
         stages = tuple(
-            Stage.of(visit, journal.usage_by_path[path])
+            Stage.of(visit, journal.usage_by_path.get(path, _NOTHING))
             for path, visit in journal.visits.items()
-            if isinstance(visit, Interrupted) or not visit.routing
+            if isinstance(visit, Interrupted) or not visit.routing or path in journal.usage_by_path
         )
         return cls(
             ended.state,
@@ -64,7 +84,9 @@ class Result:
             tuple(journal.models),
             ended.at,
             journal.directory,
-            fault,
+            journal.begun.pipeline,
+            tuple(item for item in asked if isinstance(item, Question)),
+            journal.choices.simulate,
         )
 
     @property

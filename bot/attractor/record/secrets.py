@@ -29,7 +29,21 @@ REDACTED = "[redacted]"
 _SHORTEST = 8
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 # These fields hold our own words and names. A password such as "finished" must not rewrite them.
-_STRUCTURE = frozenset({"kind", "path", "state", "status", "trail", "severity", "evidence", "stop"})
+_STRUCTURE = frozenset(
+    {
+        "kind",
+        "id",
+        "questions",
+        "pointers",
+        "path",
+        "state",
+        "status",
+        "trail",
+        "severity",
+        "evidence",
+        "stop",
+    }
+)
 
 S = TypeVar("S", bound=Stored)
 
@@ -66,15 +80,15 @@ class Secrets:
             line = value.model_dump_json(exclude_unset=True)
             if not any(form in line for form in self._forms):
                 return value, f"{line}\n".encode()
-        value = self._scrub(value)
+        value = self.scrub(value)
         return value, f"{value.model_dump_json(exclude_unset=True)}\n".encode()
 
-    def _scrub(self, value: Any) -> Any:
+    def scrub(self, value: Any) -> Any:
         if isinstance(value, Stored):
             free = value.model_fields_set - _STRUCTURE
-            return value.model_copy(update={name: self._scrub(getattr(value, name)) for name in free})
+            return value.model_copy(update={name: self.scrub(getattr(value, name)) for name in free})
         if isinstance(value, dict):
-            return {self._scrub(key): self._scrub(item) for key, item in value.items()}
+            return {self.scrub(key): self.scrub(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return type(value)(map(self._scrub, value))
+            return type(value)(map(self.scrub, value))
         return self.redact(value.encode(errors="replace").decode()) if isinstance(value, str) else value

@@ -1,11 +1,14 @@
 """One conversation with a model, in the form that is sent, stored and replayed."""
 
+import os
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue, TypeAdapter
+from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 
-from attractor.record.secrets import Secrets
+from attractor.record.journal import Journal
+from attractor.record.secrets import REDACTED
 from attractor.record.stored import Stored, Tagged
 from attractor.record.usage import Usage
 
@@ -19,6 +22,9 @@ class Opening(Tagged):
     version: Literal[1]
     system: str
     tools: tuple[str, ...]
+    model: str = ""
+    continues: str = ""
+    """The path of the step whose conversation this one goes on with."""
 
 
 class Prompt(Tagged):
@@ -58,10 +64,13 @@ Message = Prompt | Reply | ToolResult
 class Transcript:
     """The messages so far, each appended to a file as it comes."""
 
-    def __init__(self, directory: Path, secrets: Secrets, opening: Opening) -> None:
-        self.messages: list[Message] = []
-        self._path = directory / FILE_NAME
-        self._secrets = secrets
+    def __init__(self, journal: Journal, step: str, opening: Opening) -> None:
+        self.messages = _thread(journal.directory / "steps", opening)
+        self._path = journal.step_directory(step) / FILE_NAME
+        self._secrets = journal.secrets
+        if self._path.exists():
+            # A kill may have left half a line.
+            os.truncate(self._path, self._path.read_bytes().rfind(b"\n") + 1)
         self._write(opening)
 
     def add(self, message: Message) -> None:
@@ -73,15 +82,49 @@ class Transcript:
             file.write(self._secrets.scrubbed(entry)[1])
 
 
-def read_transcript(path: Path) -> list[Message]:
-    """The last conversation in the file. A step that was tried again has several."""
-    adapter: TypeAdapter[Opening | Message] = TypeAdapter(
-        Annotated[Opening | Message, Field(discriminator="kind")]
-    )
+def read_transcript(path: Path) -> tuple[Opening | None, list[Message]]:
+    """The last conversation in the file, if it can be read. A step that was tried again has several."""
+    opening: Opening | None = None
     messages: list[Message] = []
-    for entry in map(adapter.validate_json, path.read_bytes().splitlines()):
-        if isinstance(entry, Opening):
-            messages = []
-        else:
-            messages.append(entry)
-    return messages
+    try:
+        for entry in map(_adapter().validate_json, path.read_bytes().split(b"\n")[:-1]):
+            if isinstance(entry, Opening):
+                opening, messages = entry, []
+            else:
+                messages.append(entry)
+    except (FileNotFoundError, ValidationError):
+        return None, []
+    return opening, messages
+
+
+@cache
+def _adapter() -> TypeAdapter[Opening | Message]:
+    return TypeAdapter(Annotated[Opening | Message, Field(discriminator="kind")])
+
+
+def _thread(steps: Path, ours: Opening) -> list[Message]:
+    """All that was said in the steps that this one continues."""
+    parts: list[list[Message]] = []
+    alike, step = True, ours.continues
+    while step:
+        opening, messages = read_transcript(steps / step / FILE_NAME)
+        if opening is None:
+            break
+        parts.append(_answered(messages))
+        alike &= (opening.model, opening.system, opening.tools) == (ours.model, ours.system, ours.tools)
+        step = opening.continues
+    thread = [message for part in reversed(parts) for message in part]
+    if alike and not any(REDACTED in repr(message) for message in thread):
+        return thread
+    # Reasoning is signed for one model and for the exact words before it.
+    return [item.model_copy(update={"native": ()}) if isinstance(item, Reply) else item for item in thread]
+
+
+def _answered(messages: list[Message]) -> list[Message]:
+    """A step that was cut short can leave calls without results, which no provider accepts."""
+    done = {message.call_id for message in messages if isinstance(message, ToolResult)}
+    calls = (call for message in messages if isinstance(message, Reply) for call in message.calls)
+    return [
+        *messages,
+        *(ToolResult(call_id=call.id, text="Not run.", error=True) for call in calls if call.id not in done),
+    ]

@@ -1,46 +1,92 @@
 """Which model each node gets."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 
 from attractor.engine.nodes import Visit
-from attractor.graph.model import Graph
-from attractor.llm.metered import Metered
+from attractor.graph.model import Node
+from attractor.graph.stylesheet import provider_of
 from attractor.llm.model import Endpoint, Model
-from attractor.llm.providers import connect, find_endpoint
+from attractor.llm.providers import connect, default_model, find_endpoint, usual_model
+from attractor.record.entries import Choices
+from attractor.record.faults import Fault
 from attractor.runs.settings import Settings
+
+_COMPATIBLE = "openai-compatible"
+
+
+def asks_a_model(node: Node) -> bool:
+    return node.type == "codergen" or (node.type == "parallel.fan_in" and bool(node.attributes.get("prompt")))
 
 
 class Models:
-    """Every key is checked when this is made. An SDK is loaded only when a node first needs it."""
+    """An SDK is loaded only when a node first needs it."""
 
-    def __init__(
-        self, graph: Graph, settings: Settings, chosen: str | None, environment: Mapping[str, str]
-    ) -> None:
-        default = chosen or environment.get("ATTRACTOR_MODEL", "").strip() or settings.model
-        self._endpoints: dict[str, Endpoint] = {}
+    def __init__(self, settings: Settings, choices: Choices, environment: Mapping[str, str]) -> None:
+        self._settings = settings
+        self._choices = choices
+        self._environment = environment
         self._open: dict[Endpoint, Model] = {}
-        for node in graph.of_type("codergen"):
-            roles = (settings.models[role] for role in (node.id, *node.classes) if role in settings.models)
-            self._endpoints[node.id] = find_endpoint(next(roles, default), environment)
 
-    def __call__(self, visit: Visit) -> Model:
-        endpoint = self._endpoints[visit.node.id]
+    def __call__(self, visit: Visit) -> tuple[str, Model]:
+        from attractor.llm.metered import Metered
+
+        endpoint = self.endpoint(visit.node)
         if endpoint not in self._open:
             self._open[endpoint] = Metered(connect(endpoint), endpoint, visit.run.budget)
-        return self._open[endpoint]
+        return str(endpoint), self._open[endpoint]
 
     async def close(self) -> None:
         for model in self._open.values():
             await model.close()
 
+    def endpoint(self, node: Node) -> Endpoint:
+        """Raises a fault if the model can't be used, as for want of its key."""
+        roles = (self._settings.models.get(role) for role in (node.id, *node.classes))
+        if chosen := self._choices.only_model or next(filter(None, roles), None):
+            return find_endpoint(chosen, self._environment)
+        name, provider = (node.attributes.get(key, "").strip() for key in ("llm_model", "llm_provider"))
+        if not name and not provider:
+            return find_endpoint(self._default(), self._environment)
+        try:
+            return find_endpoint(self._own(name, provider), self._environment)
+        except Fault as fault:
+            raise Fault(
+                f'"{node.id}" names its own model. {fault} To use another for every node, add --only-model.'
+            ) from None
 
-ModelFor = Callable[[Visit], Model]
+    def _default(self) -> str | None:
+        choices = self._choices
+        named = choices.model or self._environment.get("ATTRACTOR_MODEL", "").strip() or self._settings.model
+        if choices.provider and choices.model and "/" not in choices.model:
+            return f"{choices.provider}/{choices.model}"
+        if choices.provider and not choices.model and _provider(named) != choices.provider:
+            return usual_model(choices.provider)
+        return named or default_model(self._environment)
+
+    def _own(self, name: str, provider: str) -> str:
+        default = self._default()
+        if not name:
+            return default if default and _provider(default) == provider else usual_model(provider)
+        if (
+            _provider(name) in ("anthropic", "openai", "gemini", _COMPATIBLE)
+            and "/" in name
+            and provider != _COMPATIBLE
+        ):
+            return name
+        # Whoever works through a gateway has it serve OpenAI's models, and those that name no provider.
+        if _provider(default) == _COMPATIBLE and provider in ("", "openai"):
+            return f"{_COMPATIBLE}/{name}"
+        return f"{provider or provider_of(name) or _provider(default) or 'openai'}/{name}"
 
 
-def unknown_roles(graph: Graph, settings: Settings) -> list[str]:
-    roles = sorted({role for node in graph.of_type("codergen") for role in (node.id, *node.classes)})
+def unknown_roles(nodes: Iterable[Node], settings: Settings) -> list[str]:
+    roles = sorted({role for node in nodes if asks_a_model(node) for role in (node.id, *node.classes)})
     return [
         f'`models` names "{role}", which is no role in this pipeline. Its roles are {", ".join(roles)}.'
         for role in settings.models
         if role not in roles
     ]
+
+
+def _provider(model: str | None) -> str:
+    return (model or "").partition("/")[0].strip().lower()

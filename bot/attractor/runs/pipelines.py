@@ -1,65 +1,110 @@
-"""Finds a pipeline by name: the repository's own, or else a shipped one."""
+"""A graph, with the exact texts that it was built from."""
 
 import json
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
 from attractor.graph.build import build_graph
 from attractor.graph.lint import Declared, lint
-from attractor.graph.model import Graph, GraphError
-from attractor.record.faults import Fault, did_you_mean
+from attractor.graph.model import Diagnostic, Graph, GraphError, Node
+from attractor.record.artifacts import write_whole
+from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets
-from attractor.runs.trusted import OWN_PIPELINES
+from attractor.runs.sources import Pinned, Source, beside
 
-SHIPPED = Path(__file__).parent.parent / "pipelines"
+PIN = "pipeline.json"
+
+Transform = Callable[[Graph], Graph]
+LintRule = Callable[[Graph], Iterable[Diagnostic]]
+
+
+class Unreadable(GraphError):
+    def __init__(self, file: str, text: str, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(file, diagnostics)
+        self.file = file
+        self.text = text
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    name: str
-    file: str
-    """Its name in messages."""
+    source: Source
+    path: str
+    """The graph's own file, in the source."""
     graph: Graph
-    sources: dict[str, str]
-    """The graph's file, and every file that it refers to."""
+    files: dict[str, str]
+    """That file, and every prompt that it refers to."""
 
     @classmethod
-    def named(cls, name: str, own: Mapping[str, str]) -> "Pipeline":
-        """Files are looked up one by one, so a repository can replace a single prompt."""
-        sources = {}
+    def load(cls, source: Source, path: str, transforms: Sequence[Transform] = ()) -> "Pipeline | None":
+        files = {}
 
-        def read(path: str) -> str | None:
-            path = posixpath.normpath(path)
-            if path in own:
-                sources[path] = own[path]
-            elif not path.startswith(("/", "..")) and (SHIPPED / path).is_file():
-                sources[path] = (SHIPPED / path).read_text(encoding="utf-8")
-            return sources.get(path)
+        def read(name: str) -> str | None:
+            if (text := source.read(name)) is not None:
+                files[name] = text
+            return text
 
-        name = name.removesuffix(".dot")
-        path = f"{name}.dot"
-        source = read(path)
-        if source is None:
-            files = [*own, *(file.name for file in SHIPPED.iterdir())]
-            known = [file.removesuffix(".dot") for file in files if file.endswith(".dot")]
-            hint = did_you_mean(name, known) or f" Add {OWN_PIPELINES}/{path} on the default branch."
-            raise Fault(f'There is no pipeline "{name}".{hint}')
-        file = f"{OWN_PIPELINES}/{path}" if path in own else path
-        graph = build_graph(source, file, lambda other: read(posixpath.join(posixpath.dirname(path), other)))
-        return cls(name, file, graph, sources)
+        if (text := read(path)) is None:
+            return None
+        try:
+            graph = build_graph(text, source.shown(path), lambda other: read(beside(path, other)))
+        except GraphError as error:
+            raise Unreadable(source.shown(path), text, error.diagnostics) from None
+        for transform in transforms:
+            # A copy of the fields alone drops whatever the graph had worked out before it was changed.
+            changed = transform(graph)
+            graph = Graph(changed.name, changed.attributes, changed.nodes, changed.edges, changed.place)
+        return cls(source, path, graph, files)
 
-    def check(self, node_types: Mapping[str, Declared]) -> list[str]:
+    @classmethod
+    def pinned(
+        cls, directory: Path, behind: Source | None = None, transforms: Sequence[Transform] = ()
+    ) -> "Pipeline":
+        """As it was when a run began. `behind` is where its child graphs are looked for."""
+        try:
+            pin = json.loads((directory / PIN).read_bytes())
+            loaded = cls.load(Pinned(pin["files"]), pin["graph"], transforms) if pin["version"] == 1 else None
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            loaded = None
+        if loaded is None:
+            raise Fault(f"{directory / PIN} is missing or corrupt, and the checkpoint needs it. Restore it.")
+        return cls(behind or Pinned(pin["files"]), loaded.path, loaded.graph, loaded.files)
+
+    @property
+    def name(self) -> str:
+        return posixpath.splitext(posixpath.basename(self.path))[0]
+
+    @property
+    def file(self) -> str:
+        """Its name in messages."""
+        return self.source.shown(self.path)
+
+    @cached_property
+    def reachable(self) -> list[Node]:
+        graph = self.graph
+        origins = [*(node.id for node in graph.of_type("start")), *graph.retry_targets(graph.attributes)]
+        return [graph.nodes[name] for name in graph.distances(*origins)]
+
+    def fingerprint(self, secrets: Secrets) -> str:
+        return sha256(json.dumps(sorted(map(secrets.redact, self.files.values()))).encode()).hexdigest()
+
+    def check(self, node_types: Mapping[str, Declared], rules: Sequence[LintRule] = ()) -> list[Diagnostic]:
         """Raises on an error, and gives the warnings."""
-        found = lint(self.graph, node_types)
-        # Nothing can add an absent prompt later, since prompts come from a commit.
-        if errors := [item for item in found if item.severity == "error" or item.rule == "file_exists"]:
+        found = lint(self.graph, node_types, rules)
+        if errors := [item for item in found if item.severity == "error"]:
             raise GraphError(self.file, errors)
-        return [item.describe(self.file) for item in found]
+        return found
 
-    def pin(self, directory: Path, secrets: Secrets) -> None:
-        """Keeps the exact text in the run's directory, since the journal has meaning only beside it."""
-        files = {path: secrets.redact(text) for path, text in self.sources.items()}
-        pinned = {"version": 1, "graph": f"{self.name}.dot", "files": files}
-        (directory / "pipeline.json").write_text(json.dumps(pinned, indent=1))
+    def pin(self, directory: Path, secrets: Secrets, children: Iterable["Pipeline"] = ()) -> None:
+        """Keeps the exact text with the run, since the journal has meaning only beside it."""
+        files = {
+            path: text
+            for child in children
+            if child.source is self.source
+            for path, text in child.files.items()
+        }
+        pinned = {"version": 1, "graph": self.path, "files": secrets.scrub(files | self.files)}
+        write_whole(directory / PIN, json.dumps(pinned, indent=1), sync=True)

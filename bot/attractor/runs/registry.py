@@ -1,27 +1,56 @@
 """The one place where node types and tools are put together."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from attractor.agent.builtin import CODING_TOOLS
-from attractor.agent.tool import Power
+from attractor.agent.tool import AnyTool
 from attractor.agent.verdict import REPORT_OUTCOME
+from attractor.checks.command import COMMAND
 from attractor.checks.findings import FindingTools
 from attractor.checks.review import ReviewChecks
+from attractor.checks.subject import Subject
 from attractor.engine.builtin import STRUCTURAL
-from attractor.engine.nodes import NodeType
-from attractor.runs.models import ModelFor
-from attractor.workers.coding import CodingWorker
-from attractor.workspace.checkout import Workspace
+from attractor.engine.nodes import NodeType, Visit
+from attractor.llm.model import Model
+from attractor.record.faults import Fault
+from attractor.runs.pipelines import LintRule, Transform
+from attractor.workers.coding import CodingWorker, ModelFor
+from attractor.workers.simulated import pretend
+
+
+@dataclass(frozen=True)
+class Extensions:
+    """What a program adds. One with the name of a built-in replaces it."""
+
+    node_types: Sequence[NodeType] = ()
+    tools: Sequence[AnyTool] = ()
+    transforms: Sequence[Transform] = ()
+    lint_rules: Sequence[LintRule] = ()
+
+
+def _no_model(visit: Visit) -> tuple[str, Model]:
+    raise Fault("This registry only describes node types, and has no model.")
 
 
 def node_types(
-    workspace: Workspace,
-    model_for: ModelFor,
-    guidance: str,
-    powers: Collection[Power],
-    review: ReviewChecks,
-    findings: FindingTools,
+    extensions: Extensions,
+    model_for: ModelFor = _no_model,
+    guidance: str = "",
+    subject: Subject | None = None,
 ) -> dict[str, NodeType]:
-    tools = {tool.name: tool for tool in (*CODING_TOOLS, *findings.tools, REPORT_OUTCOME)}
-    worker = CodingWorker(workspace, tools, powers, model_for, review.variables, guidance)
-    return {node_type.name: node_type for node_type in (*STRUCTURAL, worker.node_type, *review.node_types)}
+    subject = subject or Subject()
+    review = ReviewChecks(subject)
+    tools = (*CODING_TOOLS, *FindingTools(subject).tools, REPORT_OUTCOME, *extensions.tools)
+    worker = CodingWorker({tool.name: tool for tool in tools}, model_for, review.variables, guidance)
+    every = (*STRUCTURAL, COMMAND, *worker.node_types, *review.node_types, *extensions.node_types)
+    return {node_type.name: node_type for node_type in every}
+
+
+def simulated(real: dict[str, NodeType]) -> dict[str, NodeType]:
+    """The same attributes. Only the types that shape the walk still do anything."""
+    kept = {node_type.name: node_type.handle for node_type in STRUCTURAL if node_type.name != "wait.human"}
+    return {
+        name: replace(kind, handle=kept.get(name, pretend), uses_checkout=False)
+        for name, kind in real.items()
+    }

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from attractor.runs.pipelines import SHIPPED
+from attractor.runs.sources import SHIPPED
 from attractor.workspace.git import Git
 
 SAMPLE = SHIPPED / "sample"

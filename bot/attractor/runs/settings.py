@@ -47,11 +47,11 @@ class _Section(BaseModel):
 
 class BudgetSettings(_Section):
     usd: _Amount | None = None
-    """The most that one run may spend, in US dollars. For a review, 2 by default."""
+    """The most that one run may spend, in US dollars. By default 2 for a review, and 5 for any other run."""
     minutes: _Amount | None = None
-    """The longest that one run may work. For a review, 15 by default."""
+    """The longest that one run may work. By default 15 for a review, and 45 for any other run."""
     tokens: Annotated[int, Field(gt=0)] | None = None
-    """The cap for a model with no known price. For a review, 2,000,000 by default."""
+    """The cap for a model with no known price. By default 2 million for a review, and otherwise 5."""
 
     def over(self, defaults: Caps) -> Caps:
         return Caps(
@@ -68,7 +68,7 @@ class Settings(_Section):
     """Attractor Bot's settings for one repository."""
 
     model: _ModelName | None = None
-    """The model, as anthropic/NAME, openai/NAME or openai-compatible/NAME."""
+    """The model, as anthropic/NAME, openai/NAME, gemini/NAME or openai-compatible/NAME."""
     models: dict[str, _ModelName] = {}
     """A model for each role. A role is a node's id or one of its classes."""
     budget: BudgetSettings = Field(default_factory=BudgetSettings)

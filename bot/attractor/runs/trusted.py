@@ -1,15 +1,24 @@
 """What the maintainers have settled, read from one commit of the default branch and from nowhere else."""
 
 import posixpath
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from attractor.record.faults import Fault
 from attractor.runs.settings import PATHS, Settings, parse_settings
+from attractor.runs.sources import OWN_PIPELINES
 from attractor.workspace.repository import Entry, Repository
 
-OWN_PIPELINES = ".github/attractor"
 MAX_OWN_FILES = 500
 MAX_GUIDANCE_CHARACTERS = 32_000
+_DEFAULT_BRANCHES = (
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+    "refs/heads/main",
+    "refs/heads/master",
+)
 _GUIDANCE = ("AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD")
 
 
@@ -20,6 +29,19 @@ class Trusted:
     """AGENTS.md."""
     files: dict[str, str]
     """The repository's own pipelines and prompts, by their paths below `.github/attractor/`."""
+
+    @classmethod
+    async def around(
+        cls, directory: Path, environment: Mapping[str, str], ref: str | None = None
+    ) -> "Trusted":
+        """For work on one's own machine. Outside a repository there is nothing to read."""
+        directory = directory.resolve()
+        if any((path / ".git").exists() for path in (directory, *directory.parents)):
+            repository = await Repository.open(directory, environment)
+            found = await named_commit(repository, ref) if ref else await default_branch(repository)
+            if commit := found or await repository.commit("HEAD"):
+                return await cls.at(repository, commit)
+        return cls(Settings(), "", {})
 
     @classmethod
     async def at(cls, repository: Repository, commit: str) -> "Trusted":
@@ -56,3 +78,17 @@ class Trusted:
         return cls(
             settings, text, {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
         )
+
+
+async def default_branch(repository: Repository) -> str | None:
+    listed = await repository.git.text(
+        "for-each-ref", "--format=%(refname) %(objectname)", *_DEFAULT_BRANCHES
+    )
+    commits = dict(line.split() for line in listed.splitlines())
+    return next((commits[ref] for ref in _DEFAULT_BRANCHES if ref in commits), None)
+
+
+async def named_commit(repository: Repository, name: str) -> str:
+    if commit := await repository.commit(name):
+        return commit
+    raise Fault(f'"{name}" names no commit in {repository.root}. Check the name, or fetch or commit first.')

@@ -1,92 +1,160 @@
-"""Runs a box node with the coding agent."""
+"""Runs a box node with a model: as the coding agent, or for one answer without tools."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 from attractor.agent.builtin import CODING_TOOLS
-from attractor.agent.loop import Agent, Task
-from attractor.agent.tool import AnyTool, Desk, Power
+from attractor.agent.hooks import Hooks
+from attractor.agent.loop import Agent, Conclusion, Task
+from attractor.agent.tool import AnyTool, Desk
 from attractor.agent.verdict import REPORT_OUTCOME, REPORT_STATUS
-from attractor.engine.context import lookup
+from attractor.engine.memory import BRANCH_RESULTS, fidelity_of
 from attractor.engine.nodes import NodeType, Visit
+from attractor.engine.parallel import FAN_IN
 from attractor.graph import values
 from attractor.graph.variables import expand
 from attractor.llm.model import Model
 from attractor.record.outcome import Outcome
 from attractor.record.templates import Templates
 from attractor.record.transcript import Prompt
-from attractor.workspace.checkout import Workspace
+from attractor.workers.preamble import preamble
+from attractor.workers.routes import routes
 
 DEFAULT_MAX_TURNS = 100
-_EFFORT = values.one_of("low", "medium", "high")
+LONGEST_RESPONSE = 20_000
+WORKER = values.one_of("coding-agent", "llm-direct")
+
+_EFFORT = values.one_of("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _templates = Templates(__file__)
+
+
+class ModelFor(Protocol):
+    def __call__(self, visit: Visit) -> tuple[str, Model]:
+        """The model for a node, with its name."""
 
 
 @dataclass(frozen=True)
 class CodingWorker:
-    workspace: Workspace
     tools: Mapping[str, AnyTool]
-    powers: Collection[Power]
-    """A tool that needs any other power is withheld, whatever the node asks for."""
-    model_for: Callable[[Visit], Model]
+    model_for: ModelFor
     variables: Mapping[str, Callable[[Visit], str]]
     guidance: str
 
     @property
-    def node_type(self) -> NodeType:
+    def node_types(self) -> list[NodeType]:
+        words = ("prompt", "brief", "llm_model", "llm_provider", "tool_hooks.pre", "tool_hooks.post")
         attributes: dict[str, values.Reader] = {
-            "prompt": str,
-            "brief": str,
+            **dict.fromkeys(words, str),
             "tools": self._named_tools,
+            "worker": WORKER,
             "max_agent_turns": values.count,
             "ask_verdict": values.flag,
             "wrap_up_at": values.share,
             "reasoning_effort": _EFFORT,
         }
-        return NodeType("codergen", self._work, attributes)
+        box = NodeType("codergen", self._work, attributes, uses_checkout=True)
+        return [box, replace(FAN_IN, handle=self._join, attributes=attributes)]
 
-    async def _work(self, visit: Visit) -> Outcome:
+    async def _join(self, visit: Visit) -> Outcome:
+        """With a prompt, a model weighs the branches' results, and may choose the best."""
+        ranked = await FAN_IN.handle(visit)
+        if not visit.node.attributes.get("prompt") or not ranked.status.passed:
+            return ranked
+        listed = visit.context[BRANCH_RESULTS]
+        assert isinstance(listed, list)
+        results = {str(item["node_id"]): item["status"] for item in listed if isinstance(item, dict)}
+        judged = await self._work(visit, choices=list(results))
+        updates = {**ranked.context_updates, **judged.context_updates}
+        if (best := judged.preferred_label) in results:
+            updates |= {"parallel.fan_in.best_id": best, "parallel.fan_in.best_outcome": results[best]}
+        return judged.model_copy(update={"context_updates": updates})
+
+    async def _work(self, visit: Visit, choices: list[str] | None = None) -> Outcome:
+        fidelity = fidelity_of(visit.graph, visit.node, visit.edge)
+        thread = visit.memory.thread_of(visit.graph, visit.node, visit.edge)
+        continues = visit.memory.threads.get(thread or "", "")
+        conclusion = await self._converse(visit, fidelity, continues, choices or [])
+        if conclusion.context_full and continues:
+            conclusion = await self._converse(visit, "summary:high", "", choices or [])
+        outcome = conclusion.outcome
+        response = "\n\n".join(dict.fromkeys(filter(None, (conclusion.text.strip(), outcome.notes))))
+        visit.log("response.md", response)
+        if len(response := visit.run.journal.secrets.redact(response)) > LONGEST_RESPONSE:
+            response = f"{response[:LONGEST_RESPONSE]} [cut]"
+        updates = {"last_stage": visit.node.id, "last_response": response}
+        return outcome.model_copy(update={"context_updates": updates | outcome.context_updates})
+
+    async def _converse(self, visit: Visit, fidelity: str, continues: str, choices: list[str]) -> Conclusion:
         attributes, run = visit.node.attributes, visit.run
-        asked = attributes.read("tools", self._named_tools, list(CODING_TOOLS))
-        tools = [tool for tool in asked if tool.power in self.powers and tool is not REPORT_OUTCOME]
+        tools = self._tools_for(visit)
         writable = any(tool.power == "write" for tool in tools)
         wrap_up_at = attributes.read("wrap_up_at", values.share, float("inf"))
-        required, asked_for = (
-            attributes.read(key, values.flag, False) for key in ("goal_gate", "ask_verdict")
+        required, asked = (attributes.read(key, values.flag, False) for key in ("goal_gate", "ask_verdict"))
+        hooks = (
+            attributes.get(key, visit.graph.attributes.get(key, ""))
+            for key in ("tool_hooks.pre", "tool_hooks.post")
         )
+        prompts = self._prompts(visit, preamble(visit.memory, fidelity, continues), choices)
+        visit.log("prompt.md", "\n\n".join(prompt.text for prompt in prompts))
+        name, model = self.model_for(visit)
+        facts = {
+            "tools": bool(tools),
+            "writable": writable,
+            "offline": run.journal.choices.review,
+            "relayed": not asked,
+        }
         task = Task(
-            system=_templates.render("system", writable=writable, guidance=self.guidance),
-            prompts=self._prompts(visit),
-            tools=[*tools, REPORT_STATUS if asked_for else REPORT_OUTCOME],
+            system=_templates.render("system", guidance=self.guidance, **facts),
+            prompts=prompts,
+            tools=[*tools, REPORT_STATUS if asked else REPORT_OUTCOME],
             max_turns=attributes.read("max_agent_turns", values.count, 0) or DEFAULT_MAX_TURNS,
             effort=attributes.read("reasoning_effort", _EFFORT, ""),
-            verdict="required" if required else "asked" if asked_for else "optional",
+            verdict="required" if required else "asked" if asked else "optional",
             must_wrap_up=lambda: run.budget.used >= wrap_up_at,
+            hooks=Hooks(*hooks) if run.journal.choices.may_run_code else Hooks(),
+            model=name,
+            continues=continues,
         )
-        with self.workspace.shell(writable) as shell:
-            desk = Desk(shell, run.journal, visit.path)
-            conclusion = await Agent(task, self.model_for(visit), desk, run.emit).work()
-        updates = {
-            "last_stage": visit.node.id,
-            "last_response": run.journal.secrets.redact(conclusion.text)[:200],
-        }
-        return conclusion.outcome.model_copy(
-            update={"context_updates": updates | conclusion.outcome.context_updates}
+        async with visit.workspace.shell(writable) as shell:
+            return await Agent(task, model, Desk(shell, run.journal, visit.path), run.emit).work()
+
+    def _tools_for(self, visit: Visit) -> list[AnyTool]:
+        choices, attributes = visit.run.journal.choices, visit.node.attributes
+        worker = (
+            attributes.get("worker")
+            or visit.graph.attributes.get("worker")
+            or choices.worker
+            or "coding-agent"
         )
+        if WORKER(worker) == "llm-direct":
+            return []
+        asked = attributes.read("tools", self._named_tools, list(CODING_TOOLS))
+        return [
+            tool
+            for tool in asked
+            if (choices.may_run_code or tool.power == "read") and tool is not REPORT_OUTCOME
+        ]
 
-    def _prompts(self, visit: Visit) -> list[Prompt]:
-        def value_of(name: str) -> str | None:
-            if name in self.variables:
-                return self.variables[name](visit)
-            if name == "context":
-                return lookup(visit.context, "last_response") or ""
-            found = lookup(visit.context, name)
-            return lookup(visit.context, f"graph.{name}") if found is None else found
+    def _prompts(self, visit: Visit, so_far: str, choices: list[str]) -> list[Prompt]:
+        def filled(attribute: str) -> str:
+            def value_of(name: str) -> str | None:
+                return self.variables[name](visit) if name in self.variables else visit.memory.value_of(name)
 
-        attributes = visit.node.attributes
-        brief = expand(attributes.get("brief", ""), value_of).strip()
-        prompt = expand(attributes.get("prompt") or attributes.get("label", ""), value_of).strip()
-        return [*([Prompt(text=brief, shared=True)] if brief else []), Prompt(text=prompt or visit.node.id)]
+            return expand(visit.node.attributes.get(attribute, ""), value_of).strip()
+
+        labels, keys = routes(visit.graph, visit.node)
+        task = _templates.render(
+            "task",
+            preamble=so_far,
+            prompt=filled("prompt") or filled("label") or visit.node.id,
+            must_write=filled("must_write"),
+            labels=choices or labels,
+            keys=keys,
+            setback=visit.setback,
+        )
+        brief = filled("brief")
+        return [*([Prompt(text=brief, shared=True)] if brief else []), Prompt(text=task)]
 
     def _named_tools(self, text: str) -> list[AnyTool]:
         names = list(dict.fromkeys(values.names(text.lower())))

@@ -1,0 +1,80 @@
+"""The tool node: a command in the sandbox, whose exit code is the verdict."""
+
+import json
+from contextlib import suppress
+
+from pydantic import JsonValue
+
+from attractor.agent.verdict import status_left, status_variable
+from attractor.engine.nodes import NodeType, Visit
+from attractor.graph import values
+from attractor.graph.commands import UnsafeCommand, bind
+from attractor.record.faults import Fault
+from attractor.record.outcome import SUCCESS, Outcome
+
+MAX_OUTPUT_BYTES = 100_000
+_LONGEST_REASON = 2_000
+# Through these a value would choose the program that runs, or become source for it.
+_POWERFUL = (
+    "PATH",
+    "ENV",
+    "BASH_ENV",
+    "SHELLOPTS",
+    "BASHOPTS",
+    "PS4",
+    "IFS",
+    "LD_PRELOAD",
+    "LD_LIBRARY_PATH",
+)
+
+
+async def _command(visit: Visit) -> Outcome:
+    attributes, memory = visit.node.attributes, visit.memory
+    if not visit.run.journal.choices.may_run_code:
+        raise Fault(
+            f'"{visit.node.id}" runs a command, and a fork\'s code is never run. Use a pipeline without one.'
+        )
+    updates: dict[str, JsonValue] = {"tool.output": "", "tool.last_line": ""}
+    try:
+        bound = bind(attributes.get("tool_command", ""), memory.value_of, memory.is_literal)
+    except UnsafeCommand as refusal:
+        return Outcome.failure(str(refusal)).model_copy(update={"context_updates": updates})
+    exported = {name.upper(): memory.value_of(name) for name in _exports(attributes.get("tool_env", ""))}
+    variables = {name: value for name, value in exported.items() if value is not None} | bound.variables
+    visit.log("command.txt", attributes.get("tool_command", ""))
+    async with visit.workspace.shell(writable=True) as shell:
+        argv = ["bash", "-c", bound.script]
+        seen = await shell.run(
+            argv, None, MAX_OUTPUT_BYTES, variables=variables | status_variable(shell), split=True
+        )
+        reported = status_left(shell)
+    visit.log("output.txt", seen.output + seen.errors)
+    if attributes.read("parse_json", values.flag, False):
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(seen.output)
+            updates = (parsed if isinstance(parsed, dict) else {}) | updates
+    last_line = seen.output.rstrip().rpartition("\n")[2].strip()
+    updates |= {"tool.output": seen.output, "tool.last_line": last_line}
+    if seen.exit_code:
+        said = (seen.errors.strip() or seen.output.strip())[-_LONGEST_REASON:]
+        outcome = Outcome.failure(f"It exited with {seen.exit_code}. {said}".strip())
+    else:
+        outcome = reported or SUCCESS
+    fields = outcome.model_dump(exclude_unset=True)
+    return Outcome.model_validate(fields | {"context_updates": {**updates, **outcome.context_updates}})
+
+
+def _exports(text: str) -> list[str]:
+    names = values.names(text)
+    if not all(name.isascii() and name.isidentifier() and name.upper() not in _POWERFUL for name in names):
+        raise ValueError(f"names of letters, digits and underscores, other than {', '.join(_POWERFUL)}")
+    return names
+
+
+COMMAND = NodeType(
+    "tool",
+    _command,
+    {"tool_command": str, "tool_env": _exports, "parse_json": values.flag},
+    evidence=True,
+    uses_checkout=True,
+)

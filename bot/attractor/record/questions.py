@@ -1,0 +1,72 @@
+"""What a human gate asks, and how an answer is understood."""
+
+import re
+from typing import Literal
+
+from attractor.record.faults import Fault
+from attractor.record.outcome import Status
+from attractor.record.stored import Stored, Tagged
+
+_ACCELERATOR = re.compile(r"(?:\[(\w+)\]\s*|(\w)\)\s+|(\w) -\s+|(\d)\.\s+)(?=\S)")
+
+
+def split_label(label: str) -> tuple[str, str]:
+    """The key of a label such as `[Y] Yes`, which may be empty, and the words after it."""
+    label = label.strip()
+    found = _ACCELERATOR.match(label)
+    return (found[found.lastindex or 0], label[found.end() :]) if found else ("", label)
+
+
+def normal_label(label: str) -> str:
+    return " ".join(split_label(label)[1].casefold().split())
+
+
+class Choice(Stored):
+    key: str
+    label: str
+    target: str = ""
+    """The node that it leads to. Empty if the conditions on the gate's edges decide."""
+    status: Status = Status.SUCCESS
+
+    def __str__(self) -> str:
+        return f"[{self.key}] {split_label(self.label)[1]}"
+
+
+class Question(Tagged):
+    kind: Literal["question"] = "question"
+    id: str
+    """The path of the gate's step."""
+    text: str
+    details: str = ""
+    choices: tuple[Choice, ...] = ()
+    freeform: Choice | None = None
+    """Where any other text leads, if the gate takes text."""
+    default: Choice | None = None
+    """What a timeout takes."""
+    deadline: float | None = None
+    """When it times out, in seconds since the epoch."""
+    answer: str | None = None
+
+    def choose(self, answer: str) -> Choice | None:
+        """None if the answer isn't understood, or could mean two things."""
+        typed = " ".join(answer.casefold().split())
+        for matches in (
+            [choice for choice in self.choices if typed == choice.key.casefold()],
+            [choice for choice in self.choices if normal_label(typed) == normal_label(choice.label)],
+            [choice for choice in self.choices if typed == choice.target.casefold()],
+        ):
+            if typed and len(matches) == 1:
+                return matches[0]
+        return self.freeform if typed else None
+
+    @property
+    def options(self) -> str:
+        return ", ".join([*map(str, self.choices), *(["any text"] if self.freeform else [])])
+
+
+class Waiting(Fault):
+    """Nobody is there to answer. The run can go on once somebody has."""
+
+    def __init__(self, *questions: Question) -> None:
+        super().__init__(" ".join(f'Waiting for an answer to "{question.text}".' for question in questions))
+        self.questions = questions

@@ -1,0 +1,80 @@
+"""A verdict as JSON: in `status.json`, or at the end of a model's reply."""
+
+import json
+import re
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from attractor.record.outcome import Outcome, Status
+
+NAME = "status.json"
+
+# Any other word is a success with that label, which these must not become.
+_OTHER_SPELLINGS = {
+    "succeeded": Status.SUCCESS,
+    "failed": Status.FAIL,
+    "failure": Status.FAIL,
+    "error": Status.FAIL,
+    "partial": Status.PARTIAL_SUCCESS,
+    "partially_succeeded": Status.PARTIAL_SUCCESS,
+}
+_OPENING = re.compile(r'\{\s*"(?:status|outcome|preferred_label|suggested_next_ids|context_updates|notes)"')
+_MOST_CANDIDATES = 20
+
+
+def status_named(word: str) -> Status | None:
+    word = word.strip().lower()
+    return Status(word) if word in list(Status) else _OTHER_SPELLINGS.get(word)
+
+
+class Verdict(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    status: str = Field(pattern=r"\S", validation_alias=AliasChoices("outcome", "status"))
+    preferred_label: str | None = None
+    suggested_next_ids: list[JsonValue] | None = None
+    context_updates: dict[str, JsonValue] | None = None
+    notes: str | None = None
+    failure_reason: str | None = None
+
+    def outcome(self) -> Outcome:
+        status = status_named(self.status)
+        return Outcome(
+            status=status or Status.SUCCESS,
+            preferred_label=self.preferred_label or ("" if status else self.status.strip()),
+            suggested_next_ids=tuple(
+                str(item) for item in self.suggested_next_ids or () if type(item) in (str, int)
+            ),
+            context_updates=self.context_updates or {},
+            notes=" ".join(filter(None, (self.failure_reason, self.notes))),
+        )
+
+
+def read_status(content: bytes) -> Outcome:
+    try:
+        return Verdict.model_validate_json(content.decode("utf-8-sig", errors="replace")).outcome()
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
+        return Outcome.failure(f'Its {NAME} is malformed ({cause}). Write one like {{"outcome": "success"}}.')
+
+
+def write_status(outcome: Outcome) -> str:
+    fields = outcome.model_dump(mode="json", exclude={"trail"})
+    return json.dumps({"outcome": fields.pop("status"), **fields}, indent=2)
+
+
+def verdict_in(reply: str) -> Outcome | None:
+    """A verdict ends the reply or fills a code block. JSON with other fields is something else's status."""
+    for opening in list(_OPENING.finditer(reply))[: -_MOST_CANDIDATES - 1 : -1]:
+        try:
+            fields, end = json.JSONDecoder().raw_decode(reply, opening.start())
+            verdict = Verdict.model_validate(fields).outcome()
+        except (ValueError, RecursionError):
+            continue
+        rest = reply[end:].strip()
+        last = not rest.strip("`. \n")
+        fenced = rest.startswith("```") and status_named(fields.get("outcome") or fields["status"])
+        if fields.keys() <= {"outcome", *Verdict.model_fields} and (last or fenced):
+            return verdict
+    return None

@@ -1,0 +1,106 @@
+"""Wires a plan up and runs it. Every door comes through here."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+
+from attractor.engine.execute import execute
+from attractor.engine.nodes import Run
+from attractor.record import lock
+from attractor.record.budget import Budget
+from attractor.record.entries import Begun
+from attractor.record.events import Notice
+from attractor.record.journal import FILE_NAME, VERSION, Journal, occupied
+from attractor.record.result import Result
+from attractor.runs import registry
+from attractor.runs.children import Children
+from attractor.runs.directory import now, point_at, write_checkpoint, write_manifest
+from attractor.runs.models import Models
+from attractor.runs.plan import Plan
+from attractor.runs.preflight import Cleared, preflight
+from attractor.runs.sources import Folder, Pinned
+from attractor.workspace.checkout import Workspace
+from attractor.workspace.in_place import in_place
+from attractor.workspace.sandbox import Sandbox, clean_environment
+from attractor.workspace.snapshot import snapshot
+
+
+async def begin(plan: Plan) -> Result:
+    """Raises a fault, and leaves no run behind, for whatever can be known in advance."""
+    if (plan.directory / FILE_NAME).exists():
+        raise occupied(plan.directory)
+
+    def create(cleared: Cleared, stack: AsyncExitStack) -> Journal:
+        pipeline, directory, secrets = plan.pipeline, plan.directory, plan.secrets
+        directory.mkdir(parents=True, exist_ok=True)
+        stack.enter_context(lock.holding(directory))
+        if (directory / FILE_NAME).exists():
+            raise occupied(directory)
+        # The pin comes first, so that whenever there is a journal it can be resumed.
+        pipeline.pin(directory, secrets, cleared.children)
+        source = pipeline.source.behind if isinstance(pipeline.source, Pinned) else pipeline.source
+        places = {"cwd": plan.cwd} | ({"source": source.base} if isinstance(source, Folder) else {})
+        begun = Begun(
+            version=VERSION,
+            pipeline=pipeline.name,
+            params=dict(plan.params),
+            time=now(),
+            fingerprint=pipeline.fingerprint(secrets),
+            choices=plan.choices,
+            pointers={name: point_at(place, directory) for name, place in places.items()},
+        )
+        journal = Journal.create(directory, secrets, begun)
+        write_manifest(journal, pipeline.graph)
+        return journal
+
+    return await launch(plan, create)
+
+
+async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], Journal]) -> Result:
+    """The journal is asked for only once everything else has been checked."""
+    async with AsyncExitStack() as stack:
+        models = Models(plan.trusted.settings, plan.choices, plan.environment)
+        stack.push_async_callback(models.close)
+        replay = plan.replay
+        model_for = (lambda visit: ("replay", replay)) if replay else models
+        types = registry.node_types(plan.extensions, model_for, plan.trusted.guidance, plan.subject)
+        if plan.choices.simulate:
+            types = registry.simulated(types)
+        cleared, caps = preflight(plan, types, models), plan.caps
+        workspace = await _workspace(plan, stack) if cleared.needs_checkout else None
+
+        journal = open_journal(cleared, stack)
+        extensions = plan.extensions
+        children = Children(
+            plan.pipeline, extensions.transforms, lambda child: child.check(types, extensions.lint_rules)
+        )
+        run = Run(journal, Budget(caps, journal), plan.emit, types, workspace, plan.interviewer, children)
+        result = await execute(plan.pipeline.graph, run)
+        write_checkpoint(journal, result)
+        if result.status == "success":
+            shutil.rmtree(plan.directory / "worktrees", ignore_errors=True)
+        return result
+
+
+async def _workspace(plan: Plan, stack: AsyncExitStack) -> Workspace:
+    passed, private = plan.trusted.settings.env, [plan.directory.resolve()]
+    if plan.choices.review:
+        repository = plan.subject.repository
+        private += [repository.root, repository.git_directory]
+        sandbox = Sandbox.on_this_machine(plan.environment, private) if plan.sandboxed else None
+        opening = snapshot(
+            repository, plan.subject.change.head, clean_environment(plan.environment, passed), sandbox
+        )
+    else:
+        opening = in_place(
+            plan.cwd,
+            plan.environment,
+            passed,
+            private,
+            plan.sandboxed,
+            network=True,
+            warn=lambda text: plan.emit(Notice(text)),
+        )
+    workspace = await stack.enter_async_context(opening)
+    await workspace.probe()
+    return workspace

@@ -1,0 +1,62 @@
+"""Everything that a run needs, whether it is beginning or going on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from attractor.checks.subject import Subject
+from attractor.engine.nodes import Interviewer
+from attractor.graph import values
+from attractor.graph.variables import expand
+from attractor.llm.model import Model
+from attractor.record.budget import Caps
+from attractor.record.entries import Choices
+from attractor.record.events import Listener, ignore
+from attractor.record.faults import Fault
+from attractor.record.secrets import Secrets
+from attractor.runs.pipelines import Pipeline
+from attractor.runs.registry import Extensions
+from attractor.runs.trusted import Trusted
+
+REVIEW_CAPS = Caps(usd=2, minutes=15, tokens=2_000_000)
+RUN_CAPS = Caps(usd=5, minutes=45, tokens=5_000_000)
+
+
+@dataclass(frozen=True)
+class Plan:
+    pipeline: Pipeline
+    params: Mapping[str, str]
+    cwd: Path
+    directory: Path
+    """Where the run is kept."""
+    environment: Mapping[str, str]
+    trusted: Trusted
+    choices: Choices = field(default_factory=Choices)
+    subject: Subject = field(default_factory=Subject)
+    extensions: Extensions = field(default_factory=Extensions)
+    sandboxed: bool = True
+    emit: Listener = ignore
+    interviewer: Interviewer | None = None
+    replay: Model | None = None
+    """Answers in place of every model."""
+
+    @property
+    def secrets(self) -> Secrets:
+        return Secrets.of(self.environment, self.trusted.settings.env)
+
+    @property
+    def caps(self) -> Caps:
+        """The command line counts most, then the settings, then the graph."""
+        caps = REVIEW_CAPS if self.choices.review else RUN_CAPS
+        written = expand(
+            self.pipeline.graph.attributes.get("max_pipeline_duration", ""), self.params.get
+        ).strip()
+        if written and not (self.choices.simulate and "$" in written):
+            try:
+                seconds = values.duration(f"{written}ms" if written.isdecimal() else written)
+            except ValueError as wanted:
+                raise Fault(f'max_pipeline_duration is "{written}". Write {wanted}.') from None
+            caps = replace(caps, minutes=seconds / 60 or caps.minutes)
+        caps = self.trusted.settings.budget.over(caps)
+        usd = self.choices.max_usd or caps.usd
+        return Caps(usd, self.choices.max_minutes or caps.minutes, round(caps.tokens * usd / caps.usd))

@@ -1,0 +1,85 @@
+"""Refuses a run for whatever can be known before its first node."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from attractor.engine.children import child_file
+from attractor.engine.nodes import NodeType
+from attractor.graph.model import Node
+from attractor.graph.params import required_params
+from attractor.record.events import Notice
+from attractor.record.faults import Fault
+from attractor.runs.children import known_children, place_of
+from attractor.runs.models import Models, asks_a_model, unknown_roles
+from attractor.runs.pipelines import Pipeline
+from attractor.runs.plan import Plan
+from attractor.runs.sources import Folder
+
+_MOST_WARNINGS = 5
+_NEED_THE_CHECKOUT = ("must_write", "isolation", "attachments_inline", "attachments_ref")
+
+
+@dataclass(frozen=True)
+class Cleared:
+    children: list[Pipeline]
+    needs_checkout: bool
+
+
+def preflight(plan: Plan, types: Mapping[str, NodeType], models: Models) -> Cleared:
+    root, extensions = plan.pipeline, plan.extensions
+    warnings = [item.describe(root.file) for item in root.check(types, extensions.lint_rules)]
+    children, unknown = known_children(root, extensions.transforms)
+    for child in children:
+        warnings += [item.describe(child.file) for item in child.check(types, extensions.lint_rules)]
+    if plan.choices.review:
+        warnings += unknown_roles(root.reachable, plan.trusted.settings)
+    nodes = [node for pipeline in (root, *children) for node in pipeline.reachable]
+    if not plan.choices.simulate:
+        if problems := [*_missing_params(plan), *_missing_files(plan, [root, *children], unknown)]:
+            raise Fault("\n".join(problems))
+        replaced = {kind.name for kind in extensions.node_types}
+        for node in nodes:
+            if asks_a_model(node) and node.type not in replaced and not plan.replay:
+                models.endpoint(node)
+    for warning in warnings[:_MOST_WARNINGS]:
+        plan.emit(Notice(warning))
+    if len(warnings) > _MOST_WARNINGS:
+        plan.emit(Notice(f"and {len(warnings) - _MOST_WARNINGS} more, which `attractor lint` lists."))
+    needs = bool(unknown) or any(_needs_checkout(node, types) for node in nodes)
+    return Cleared(children, needs and not plan.choices.simulate)
+
+
+def _needs_checkout(node: Node, types: Mapping[str, NodeType]) -> bool:
+    weighs_branches = node.type == "parallel.fan_in" and asks_a_model(node)
+    return (
+        types[node.type].uses_checkout or weighs_branches or any(map(node.attributes.get, _NEED_THE_CHECKOUT))
+    )
+
+
+def _missing_params(plan: Plan) -> Iterator[str]:
+    for name in required_params(plan.pipeline.graph):
+        if name not in plan.params:
+            yield f'{plan.pipeline.file} needs the param "{name}". Add --param {name}=VALUE.'
+
+
+def _missing_files(
+    plan: Plan, pipelines: list[Pipeline], unknown: list[tuple[Pipeline, Node]]
+) -> Iterator[str]:
+    for pipeline in pipelines:
+        for node in pipeline.reachable:
+            for file in node.absent_files:
+                yield _absent(pipeline, node, file)
+    for pipeline, node in unknown:
+        file = child_file(pipeline.graph, node)
+        # A file that the run is to write is named somewhere else too.
+        name = posixpath.basename(file)
+        others = (other for other in pipeline.graph.nodes.values() if not child_file(pipeline.graph, other))
+        written = any(name in value for other in others for value in other.attributes.values())
+        if "$" not in file and not written and Folder.around(plan.cwd, plan.cwd).read(file) is None:
+            yield _absent(pipeline, node, file)
+
+
+def _absent(pipeline: Pipeline, node: Node, file: str) -> str:
+    place = place_of(pipeline, node)
+    return f'{place}: "{node.id}" needs {file}, which is absent or outside the project. Add it there.'
