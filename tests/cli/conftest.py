@@ -13,11 +13,45 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def attractor(tmp_path, project):
-    def run(*arguments, **variables):
-        environment = ENVIRONMENT | {"HOME": str(tmp_path / "home")} | variables
+def environment(tmp_path):
+    return ENVIRONMENT | {"HOME": str(tmp_path / "home")}
+
+
+@pytest.fixture
+def attractor(environment, project):
+    def run(*arguments, typed="", **variables):
         return subprocess.run(
-            [*COMMAND, *map(str, arguments)], cwd=project, env=environment, capture_output=True, text=True
+            [*COMMAND, *map(str, arguments)],
+            cwd=project,
+            env=environment | variables,
+            input=typed,
+            capture_output=True,
+            text=True,
+            timeout=60,
         )
 
     return run
+
+
+@pytest.fixture
+def start(environment, project):
+    """Leaves the command running. One that is still there when the test ends is stopped."""
+    started = []
+
+    def begin(*arguments, variables=None, **streams):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [*COMMAND, *map(str, arguments)]
+        variables = environment | (variables or {})
+        started.append(subprocess.Popen(command, cwd=project, env=variables, text=True, **pipes | streams))
+        return started[-1]
+
+    yield begin
+    for process in started:
+        with process:
+            process.terminate()
+
+
+@pytest.fixture
+def logs(tmp_path):
+    """A run's directory, with a name that a shell needs quoted."""
+    return tmp_path / "the run"

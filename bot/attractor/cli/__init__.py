@@ -6,16 +6,20 @@ import click
 
 from attractor import __version__
 from attractor.cli.action import action
+from attractor.cli.doctor import doctor
+from attractor.cli.graph import graph
 from attractor.cli.init import init
 from attractor.cli.lint import lint
+from attractor.cli.listing import listing
 from attractor.cli.output import complain
 from attractor.cli.review import demo, review
 from attractor.cli.run import resume, run
+from attractor.cli.trace import trace
 from attractor.record.faults import Fault
 
 
 @click.group(
-    commands=[action, demo, init, lint, resume, review, run],
+    commands=[action, demo, doctor, graph, init, lint, listing, resume, review, run, trace],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from attractor.cli.output import complain, say
+from attractor.cli import options
+from attractor.cli.output import complain, say, show_json
 from attractor.cli.signals import run_interruptibly
 from attractor.record.faults import Fault
 
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Print what would be posted, and post nothing.")
-def action(dry_run: bool) -> None:
+@options.as_json
+def action(dry_run: bool, as_json: bool) -> None:
     """Handle one event, as a step of a GitHub workflow."""
     from attractor.jobs.job import Report
 
@@ -27,10 +29,13 @@ def action(dry_run: bool) -> None:
     except Fault as fault:
         report = Report("failed", str(fault), ok=False)
     if draft := report.unposted:
-        say(f"Would post this review of {draft.commit}:\n\n{draft.body}\n")
+        say(f"Would post this review of {draft.commit}:\n\n{draft.body}\n", err=as_json)
         for comment in draft.comments:
-            say(f"On {comment.path}:{comment.lines[1]}:\n\n{comment.body}\n")
-    (say if report.ok else complain)(f"{report.message} {report.url}".strip())
+            say(f"On {comment.path}:{comment.lines[1]}:\n\n{comment.body}\n", err=as_json)
+    if as_json:
+        show_json({"result": report.ending, "message": report.message, "url": report.url})
+    if not (as_json and report.ok):
+        (say if report.ok else complain)(f"{report.message} {report.url}".strip())
     _tell_the_runner(report, environment)
     raise SystemExit(int(not report.ok))
 

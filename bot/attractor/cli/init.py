@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from attractor import __version__
-from attractor.cli.output import say
+from attractor.cli import options
+from attractor.cli.output import say, show_json
 from attractor.cli.signals import run_interruptibly
 from attractor.record.faults import Fault
 
@@ -36,12 +37,19 @@ def _action_reference(context: click.Context, option: click.Parameter, value: st
     help="Where the workflow gets the action. By default, where this copy was installed from.",
 )
 @click.option("--force", is_flag=True, help="Replace a workflow that is already there.")
-def init(provider: str | None, uses: str | None, force: bool) -> None:
+@options.as_json
+def init(provider: str | None, uses: str | None, force: bool, as_json: bool) -> None:
     """Write the workflow and the settings file into this repository."""
-    run_interruptibly(_init(provider, uses, force))
+    written, steps = run_interruptibly(_init(provider, uses, force))
+    if as_json:
+        show_json({"written": written, "next": steps})
+    else:
+        say("\n".join(f"Wrote {path}" for path in written))
+        say("\nNext:\n" + "\n".join(f"  {number}. {step}" for number, step in enumerate(steps, 1)))
 
 
-async def _init(provider: str | None, uses: str | None, force: bool) -> None:
+async def _init(provider: str | None, uses: str | None, force: bool) -> tuple[list[str], list[str]]:
+    """The files that were written, and what is left for the user to do."""
     from attractor.llm.providers import default_model
     from attractor.record.templates import Templates
     from attractor.runs.settings import PATHS
@@ -73,11 +81,11 @@ async def _init(provider: str | None, uses: str | None, force: bool) -> None:
         )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(workflow)
-    say(f"Wrote {_WORKFLOW}")
+    written = [_WORKFLOW]
     if not any((repository.root / name).exists() for name in PATHS):
         (repository.root / PATHS[0]).write_text(templates.render("settings") + "\n")
-        say(f"Wrote {PATHS[0]}")
-    say("\nNext:\n" + "\n".join(f"  {number}. {step}" for number, step in enumerate(steps, 1)))
+        written.append(PATHS[0])
+    return written, steps
 
 
 async def _installed_from() -> tuple[str, str]:

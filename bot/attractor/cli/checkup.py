@@ -1,0 +1,166 @@
+"""What `attractor doctor` looks at. Nothing here uses the network."""
+
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from attractor.graph.model import Node, Place
+from attractor.graph.values import Attributes
+from attractor.llm.providers import KEY_VARIABLES, find_endpoint
+from attractor.record.entries import Choices
+from attractor.record.faults import Fault
+from attractor.runs import registry
+from attractor.runs.locate import from_shelf
+from attractor.runs.models import Models
+from attractor.runs.settings import PATHS, Settings, parse_settings
+from attractor.runs.sources import OWN_PIPELINES, Shelf
+from attractor.runs.trusted import Trusted
+from attractor.views import figures
+from attractor.views.graphviz import INSTALL
+from attractor.workspace.checkout import Workspace
+from attractor.workspace.files import Files
+from attractor.workspace.process import observe
+from attractor.workspace.sandbox import Sandbox, clean_environment
+
+_OLDEST_GIT = (2, 31)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "error"]
+    message: str
+    """For a problem, the cause and the remedy."""
+
+
+async def examine(directory: Path, environment: Mapping[str, str]) -> list[Check]:
+    git = await _git(environment)
+    root = next((path for path in (directory, *directory.parents) if (path / ".git").exists()), None)
+    trusted, of_repository = Trusted(Settings(), "", {}), []
+    if root is None:
+        of_repository.append(Check("settings", "ok", "This is no git repository, so the defaults apply."))
+    elif git.status == "ok":
+        try:
+            trusted = await Trusted.around(directory, environment)
+        except Fault as fault:
+            of_repository.append(Check("settings", "error", f"On the default branch: {fault}"))
+            of_repository += _working_settings(root, None)
+        else:
+            state = "the defaults apply" if trusted.settings == Settings() else "they are valid"
+            of_repository.append(Check("settings", "ok", f"On the default branch, {state}."))
+            of_repository += _working_settings(root, trusted.settings)
+            of_repository += _pipelines(root, trusted)
+    return [
+        git,
+        await _sandbox(environment),
+        *_keys_and_models(trusted.settings, environment),
+        *of_repository,
+        _graphviz(environment),
+    ]
+
+
+async def _git(environment: Mapping[str, str]) -> Check:
+    oldest = "{}.{}".format(*_OLDEST_GIT)
+    program = shutil.which("git", path=environment.get("PATH"))
+    if program is None:
+        return Check("git", "error", f"It is not installed. Install git {oldest} or later.")
+    version = re.search(
+        r"(\d+)\.(\d+)\S*", (await observe([program, "--version"], Path("/"), environment, 30)).output
+    )
+    if version is None:
+        return Check("git", "error", f"{program} doesn't give its version. Install git {oldest} or later.")
+    if (int(version[1]), int(version[2])) < _OLDEST_GIT:
+        return Check("git", "error", f"{version[0]} is too old. Install git {oldest} or later.")
+    return Check("git", "ok", version[0])
+
+
+async def _sandbox(environment: Mapping[str, str]) -> Check:
+    with TemporaryDirectory(prefix="attractor-") as name:
+        empty = Path(name).resolve()
+        try:
+            sandbox = await Sandbox.on_this_machine(environment, []).sealed()
+            await Workspace(Files(empty, empty), clean_environment(environment, ()), sandbox).probe()
+        except Fault as fault:
+            return Check("sandbox", "error", f"{fault} Or, for code that you trust, run with --no-sandbox.")
+    return Check("sandbox", "ok", "A command ran under bubblewrap.")
+
+
+def _keys_and_models(settings: Settings, environment: Mapping[str, str]) -> Iterator[Check]:
+    """Without a key, simulations and pipelines of commands still run. A model that was named must work."""
+    present = [name for name in KEY_VARIABLES if environment.get(name, "").strip()]
+    absent = ", ".join(name for name in KEY_VARIABLES if name not in present)
+    if present:
+        yield Check("keys", "ok", f"Set: {', '.join(present)}." + (absent and f" Not set: {absent}."))
+    else:
+        yield Check("keys", "warning", f"None is set, so no model can be called. Set one of {absent}.")
+    try:
+        if present or settings.model or environment.get("ATTRACTOR_MODEL", "").strip():
+            any_node = Node("", Attributes(), Place(1, 1))
+            yield Check("model", "ok", str(Models(settings, Choices(), environment).endpoint(any_node)))
+    except Fault as fault:
+        yield Check("model", "error", str(fault))
+    for role, model in settings.models.items():
+        try:
+            yield Check("model", "ok", f"{find_endpoint(model, environment)} for {role}")
+        except Fault as fault:
+            yield Check("model", "error", f"For {role}: {fault}")
+
+
+def _working_settings(root: Path, in_force: Settings | None) -> Iterator[Check]:
+    present = [path for path in PATHS if (root / path).is_file()]
+    try:
+        if len(present) > 1:
+            raise Fault(f"Both {' and '.join(present)} exist. Keep the first.")
+        settings = parse_settings(_text(root / present[0]), present[0]) if present else Settings()
+    except Fault as fault:
+        yield Check("settings", "error", f"In the working copy: {fault}")
+        return
+    if settings != in_force:
+        yield Check("settings", "warning", _not_in_force("The working copy's differ"))
+
+
+def _pipelines(root: Path, trusted: Trusted) -> Iterator[Check]:
+    folder = root / OWN_PIPELINES
+    working = {
+        path.relative_to(folder).as_posix(): _text(path) for path in folder.rglob("*") if path.is_file()
+    }
+    committed = list(_problems(trusted.files, trusted.settings))
+    for problem in committed:
+        yield Check("pipelines", "error", f"On the default branch: {problem}")
+    if not committed:
+        own = sum(name.endswith(".dot") for name in trusted.files)
+        found = f"No errors in the repository's {figures.counted(own, 'pipeline')}."
+        yield Check("pipelines", "ok", found if own else f"The default branch has none in {OWN_PIPELINES}.")
+    if working != trusted.files:
+        for problem in _problems(working, trusted.settings):
+            if problem not in committed:
+                yield Check("pipelines", "error", f"In the working copy: {problem}")
+        yield Check("pipelines", "warning", _not_in_force(f"The working copy's {OWN_PIPELINES} differs"))
+
+
+def _problems(files: Mapping[str, str], settings: Settings) -> Iterator[str]:
+    types = registry.node_types(registry.Extensions())
+    names = {name.removesuffix(".dot") for name in files if name.endswith(".dot")}
+    for name in sorted({*names, settings.pipelines.pull_request.removesuffix(".dot")}):
+        try:
+            from_shelf(name, Shelf(files)).check(types)
+        except Fault as fault:
+            yield str(fault)
+
+
+def _graphviz(environment: Mapping[str, str]) -> Check:
+    if shutil.which("dot", path=environment.get("PATH")):
+        return Check("graphviz", "ok", "Installed, so `attractor graph` can draw SVG.")
+    return Check("graphviz", "warning", f"Optional: only `attractor graph` needs it, to draw SVG. {INSTALL}")
+
+
+def _not_in_force(what: str) -> str:
+    return f"{what}, and only the default branch counts. Merge it, or commit and add --settings-from HEAD."
+
+
+def _text(path: Path) -> str:
+    return path.read_bytes().decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

@@ -1,0 +1,41 @@
+import json
+
+from tests.cli.graphs import dot
+from tests.repositories import commit
+
+
+def problems(ran):
+    checks = json.loads(ran.stdout)["checks"]
+    return [(check["name"], check["status"]) for check in checks if check["status"] != "ok"]
+
+
+def test_a_key_is_named_and_neither_shown_nor_used(attractor, models, project):
+    commit(project, {".github/attractor.yml": "model: openai/gpt-4o\n"})
+    ran = attractor("doctor", **models.environment("openai"))
+    assert (ran.returncode, models.requests) == (0, [])
+    assert ("Set: OPENAI_API_KEY." in ran.stdout, "openai/gpt-4o" in ran.stdout) == (True, True)
+    assert models.key not in ran.stdout
+
+
+def test_missing_programs_come_with_remedies(attractor, tmp_path):
+    ran = attractor("doctor", "--json", PATH=str(tmp_path))
+    assert problems(ran) == [
+        ("git", "error"),
+        ("sandbox", "error"),
+        ("keys", "warning"),
+        ("graphviz", "warning"),
+    ]
+    assert (ran.returncode, ran.stdout.count("apt-get install")) == (1, 2)
+
+
+def test_both_the_default_branch_and_the_working_copy_are_checked(attractor, project):
+    commit(
+        project,
+        {".github/attractor/own.dot": dot("start -> dnoe"), ".github/attractor.yml": "model: openai/a"},
+    )
+    (project / ".github/attractor.yml").write_text("modle: openai/a\n")
+    ran = attractor("doctor")
+    assert ran.returncode == 1
+    assert "On the default branch: .github/attractor/own.dot:" in ran.stdout
+    assert "In the working copy: .github/attractor.yml:1:" in ran.stdout
+    assert "openai/a needs OPENAI_API_KEY" in ran.stdout
