@@ -1,5 +1,4 @@
 import csv
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,8 +7,7 @@ from hypothesis import strategies as st
 from attractor.graph import dot
 from attractor.graph.build import build_graph
 from attractor.graph.model import GraphError
-
-REAL = Path(__file__).parents[3] / "shared" / "dots"
+from tests.graph.corpus import REAL, needs_corpus
 
 
 def graph_of(body):
@@ -114,7 +112,7 @@ def test_a_subgraphs_settings_stay_out_of_the_graph():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("", '1:1: a pipeline begins with "digraph NAME {"'),
+        ("a", '1:1: a pipeline begins with "digraph NAME {"'),
         ("graph g { a }", '1:1: a pipeline begins with "digraph NAME {"'),
         ("digraph {\n  a -- b\n}", '2:5: "--" is an undirected edge'),
         ('digraph {\n  a [x="open]\n}', "2:8: this string is never closed"),
@@ -162,10 +160,24 @@ def test_a_graph_at_the_limits_is_read():
     assert len(read.attributes) == dot.MAX_ATTRIBUTES
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\n"], ids=ascii)
+def test_every_kind_of_line_end_reads_alike(end):
+    node = graph_of(f'// one{end}# two{end} a [prompt="x{end}y"]').nodes["a"]
+    assert (node.place, node.attributes) == ((3, 2), {"prompt": "x\ny"})
+
+
+@pytest.mark.parametrize("source", ["", " \n", "\ufeff"], ids=ascii)
+def test_an_empty_file_is_called_empty(source):
+    assert str(refusal(source)).startswith("p.dot:1:1: the file is empty.")
+
+
+CHARACTERS = st.characters(codec="utf-8", exclude_characters="\r")
+
+
 @given(
     st.dictionaries(
-        st.text(min_size=1, max_size=20),
-        st.dictionaries(st.from_regex(r"[a-z][a-z_.]{0,5}", fullmatch=True), st.text(), max_size=3),
+        st.text(CHARACTERS, min_size=1, max_size=20),
+        st.dictionaries(st.from_regex(r"[a-z][a-z_.]{0,5}", fullmatch=True), st.text(CHARACTERS), max_size=3),
         max_size=3,
     )
 )
@@ -174,7 +186,8 @@ def test_any_ids_and_values_come_back_from_their_quoted_form(nodes):
         f"{quoted(name)} [{', '.join(f'{key}={quoted(value)}' for key, value in attributes.items())}]"
         for name, attributes in nodes.items()
     )
-    assert {name: node.attributes for name, node in graph_of("\n".join(statements)).nodes.items()} == nodes
+    graph = dot.read_dot("digraph {" + "\n".join(statements) + "}", "p.dot")
+    assert {name: node.attributes for name, node in graph.nodes.items()} == nodes
 
 
 PIECES = st.sampled_from([*'{}[]=,;:"<>+\\#\n', "->", "--", "/*", "//", "a", "node", "subgraph", "digraph"])
@@ -188,11 +201,11 @@ def test_any_text_gives_a_graph_or_an_error_with_a_place(opening, pieces):
     except GraphError as error:
         places = [diagnostic.place for diagnostic in error.diagnostics]
     [(line, column)] = places
-    assert 1 <= line <= source.count("\n") + 1
+    assert 1 <= line <= len(source.splitlines())
     assert column >= 1
 
 
-@pytest.mark.skipif(not REAL.is_dir(), reason="the collection of real pipelines is absent")
+@needs_corpus
 def test_real_pipelines_have_the_nodes_and_edges_that_their_index_gives():
     with (REAL / "community" / "index.tsv").open(encoding="utf-8") as index:
         rows = list(csv.DictReader(index, delimiter="\t"))

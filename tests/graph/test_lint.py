@@ -1,18 +1,16 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attractor.engine.builtin import STRUCTURAL
-from attractor.engine.nodes import NodeType
 from attractor.graph.build import build_graph
 from attractor.graph.lint import lint
+from attractor.graph.model import Diagnostic
+from tests.graph.corpus import needs_corpus, real_graphs
+from tests.graph.declared import TYPES, declared, linted
 
-TYPES = {kind.name: kind for kind in (*STRUCTURAL, NodeType("codergen", None, {"prompt": str}))}
 SOUND = 'test [prompt="Test it"] start -> test -> exit'
-
-
-def linted(body):
-    return lint(build_graph(f"digraph {{\n{body}\n}}", "p.dot"), TYPES)
 
 
 @pytest.mark.parametrize(
@@ -22,7 +20,16 @@ def linted(body):
         'rankdir=LR test [color=red, timeout=90, max_retries="", goal_gate=False]',
         'fix [label="Fix it"] test [retry_target=fix, goal_gate=true]',
         'fix [label="Fix it"] retry_target=fix test [goal_gate=true]',
-        'test [goal_gate=true] test -> test [condition="outcome=fail"]',
+        'test [goal_gate=true, max_visits=3] test -> test [condition="outcome=fail"]',
+        'max_pipeline_duration="$limit" default_fidelity="summary:low" max_node_visits=3',
+        'source=here kind=x test [prompt="Port $source"] test -> exit [condition="graph.kind=x"]',
+        'test [tool_hooks.pre="true", must_write=out, auto_status=true, fidelity=full, thread_id=t]',
+        "node [llm_model=m, tool_command=ls] d [shape=diamond] test -> d -> exit",
+        'f [shape=folder, dot_file="child.dot", context.a.b=1] test -> f -> exit',
+        *(
+            f'g [shape=hexagon, default_choice="{name}"] test -> g g -> exit [label="[S] Ship it"]'
+            for name in ("exit", "s", "ship it", "[S] Ship it")
+        ),
     ],
 )
 def test_a_sound_graph_has_no_diagnostics(addition):
@@ -52,6 +59,32 @@ def test_a_sound_graph_has_no_diagnostics(addition):
             "attribute_value",
             "Write wait_all or first_success.",
         ),
+        ("max_pipeline_duration=soon", "error", "attribute_value", "Write a duration"),
+        ("max_node_visits=many", "error", "attribute_value", 'the graph has max_node_visits="many"'),
+        ("test [max_turns=x]", "error", "attribute_value", '"test" has max_turns="x"'),
+        ('model_stylesheet="* { model }"', "error", "stylesheet_syntax", 'expected ":" after model'),
+        ("t [shape=parallelogram] test -> t", "error", "tool_has_command", "Give it a tool_command"),
+        ("test [tool_command=ls]", "error", "command_on_tool", "shape=parallelogram"),
+        ("test [shape=box, script=ls]", "error", "command_on_tool", '"test" has a script'),
+        ("f [shape=folder] test -> f", "error", "child_named", "dot_file"),
+        ("m [shape=house] test -> m", "error", "child_named", "stack.child_dotfile"),
+        ("g [shape=hexagon] test -> g", "error", "gate_has_choices", '"g" offers no choice'),
+        ("w [shape=insulator] test -> w", "error", "shape_known", '"insulator"'),
+        (
+            "g [shape=hexagon, default_choice=no] test -> g -> exit",
+            "warning",
+            "default_choice_exists",
+            '"g" has default_choice="no", which is none of its choices. Write one of exit.',
+        ),
+        ("test [fidelity=ful]", "warning", "fidelity_valid", 'Did you mean "full"?'),
+        ("test -> exit [fidelity=zzz]", "warning", "fidelity_valid", "The modes are full, "),
+        ("default_fidelity=zzz", "warning", "fidelity_valid", "default_fidelity"),
+        ('model_stylesheet="* { speed: fast }"', "warning", "attribute_known", '"speed"'),
+        ('model_stylesheet="#tset { model: m }"', "warning", "stylesheet_target_exists", 'mean "test"'),
+        ("unused=1", "warning", "attribute_known", '"unused"'),
+        ("node [zzz=1] a [label=A] test -> a", "warning", "attribute_known", '"zzz"'),
+        ("a [label=A, instruction=Do] test -> a", "warning", "attribute_known", 'Did you mean "prompt"?'),
+        ("test [continue_on_fail=true]", "warning", "attribute_known", "outcome=fail"),
         ("test [promt=x]", "warning", "attribute_known", '"promt". Did you mean "prompt"?'),
         ("test [max_parallel=2]", "warning", "attribute_known", '"max_parallel"'),
         ("test [retry_target=tests]", "warning", "retry_target_exists", 'Did you mean "test"?'),
@@ -64,7 +97,9 @@ def test_a_sound_graph_has_no_diagnostics(addition):
 def test_a_mistake_gets_one_diagnostic_that_names_it(addition, severity, rule, words):
     [found] = linted(f"{SOUND} {addition}")
     assert (found.severity, found.rule) == (severity, rule)
-    assert words in found.message
+    assert words in found.describe("p.dot")
+    assert found.fix
+    assert found.fix not in found.message
 
 
 def test_an_empty_graph_lacks_a_start_and_an_exit():
@@ -79,12 +114,23 @@ def test_diagnostics_come_in_the_order_of_the_file_with_line_and_column():
 def test_every_one_of_very_many_typos_is_reported_and_the_first_get_hints():
     found = linted(SOUND + "".join(f"\nstep{n} [prompt=x] test -> step{n} -> stpe{n}" for n in range(1000)))
     assert [item.rule for item in found] == ["edge_target_exists"] * 1000
-    assert found[0].message.endswith('Did you mean "step0"?')
+    assert found[0].fix == 'Did you mean "step0"?'
 
 
 NAMES = st.sampled_from(["start", "exit", "a", "b", "c"])
 SETTINGS = st.sampled_from(
-    ["", "shape=component", "shape=egg", "type=x", "retry_target=a", "goal_gate=2", 'condition="|"']
+    [
+        "",
+        "shape=hexagon",
+        "script=ls",
+        "shape=house",
+        "shape=component",
+        "shape=egg",
+        "type=x",
+        "retry_target=a",
+        "goal_gate=2",
+        'condition="|"',
+    ]
 )
 
 
@@ -92,3 +138,37 @@ SETTINGS = st.sampled_from(
 def test_any_graph_gets_diagnostics_that_point_into_the_file(statements):
     found = linted("\n".join(f"{' -> '.join(names)} [{setting}]" for names, setting in statements))
     assert all(1 <= item.place.line <= len(statements) + 1 for item in found)
+
+
+def test_a_diagnostic_names_its_node_or_its_edge():
+    found = linted(f"{SOUND}\ntest -> exit [weight=x]\nisland [prompt=x]")
+    assert [(item.node, item.edge) for item in found] == [("", ("test", "exit")), ("island", None)]
+
+
+def test_a_rule_of_ones_own_runs_beside_the_others():
+    def has_goal(graph):
+        yield Diagnostic.warning("has_goal", graph, "there is no goal.")
+
+    assert [found.describe("p.dot") for found in linted(SOUND, has_goal)] == ["p.dot:1:1: there is no goal."]
+
+
+def test_the_shipped_review_has_no_diagnostics():
+    source = (Path(__file__).parents[2] / "pipelines" / "pr-review.dot").read_text(encoding="utf-8")
+    graph = build_graph(source, "pr-review.dot", lambda name: "A prompt")
+    checks = {node.type: declared(evidence=True) for node in graph.nodes.values()}
+    assert lint(graph, checks | TYPES) == []
+
+
+@needs_corpus
+def test_real_pipelines_have_no_error_unless_they_use_what_we_do_not_run():
+    errors = {
+        name.partition("+")[2]: rules
+        for name, graph in real_graphs().items()
+        if (rules := {found.rule for found in lint(graph, TYPES) if found.severity == "error"})
+    }
+    assert errors == {
+        "mammoth/editor__static__examples__parallel.dot": {"tool_has_command"},
+        "kilroy/demo__tmux-agent-test__failure-routing.dot": {"terminal_node"},
+        "kilroy/workflows__coding-loop__graph.dot": {"shape_known"},
+        "attractor-pi-dev/examples__ralph-wiggum__pipeline.dot": {"condition_syntax"},
+    }

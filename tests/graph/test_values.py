@@ -24,6 +24,8 @@ WANTED = {
         (values.duration, "250ms", 0.25),
         (values.duration, "300", 300),
         (values.duration, "1.5 H", 5400),
+        (values.fidelity, "Summary:High", "summary:high"),
+        (values.fidelity, "most", ""),
         (values.names, "a,b  c,\n", ["a", "b", "c"]),
         (values.one_of("low", "high"), "HIGH", "high"),
     ],

@@ -16,6 +16,11 @@ _COUNTED = re.compile(
 )
 
 
+def unwritten(name: str) -> Use:
+    """A reading of one of the shell's own variables that no `$` marks."""
+    return Use(name, 0, "shell", "double")
+
+
 def carried(word: Word) -> Iterator[Use]:
     """The variables whose own text can end up in the word. What a program computes from one is not that."""
     yield from word.uses
@@ -87,9 +92,8 @@ def _set_by(words: list[Word], script: Script, fed: list[Use]) -> Iterator[tuple
     given = [use for word in words[1:] for use in carried(word)]
     names = [word.text for word in words[1:] if NAME.fullmatch(word.text)]
     if program in ("for", "select"):
-        yield from (
-            (name, given if words[2:] else [Use(ARGUMENTS, 0, "shell", "double")]) for name in names[:1]
-        )
+        listed = given if words[2:] else [unwritten(ARGUMENTS)]
+        yield from ((name, listed) for name in names[:1])
     elif program in READERS:
         yield from ((name, fed) for name in names or ["REPLY", "MAPFILE"])
     elif program == "printf" and words[1:] and words[1].text == "-v":

@@ -52,7 +52,7 @@ def bind(command: str, value_of: Callable[[str], str | None], is_literal: Callab
     """`is_literal` says that a value is still the operator's or the graph's own, and may be trusted.
 
     A name in capitals is the shell's unless its value is a literal; `${context.NAME}` reaches any other.
-    What a program other than a shell makes of its arguments or of a file, as `python -c` does, is not checked.
+    A value is not followed into a file, or into a program that is no shell, such as `python -c`.
     """
     if "\0" in command:
         raise UnsafeCommand("The command holds a NUL character. Remove it.")

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+REMEDY = "Write KEY=VALUE or KEY!=VALUE, and join clauses with &&."
+
 _CLAUSE = re.compile(
     r"""
     \s*+ (?P<key> \w[\w.-]*+ ) \s*+
@@ -50,7 +52,6 @@ def parse_condition(text: str) -> tuple[Clause, ...]:
 
 def _cause(rest: str) -> str:
     unquoted = _QUOTED.sub("", rest)
-    remedy = "Write KEY=VALUE or KEY!=VALUE, and join clauses with &&."
     if operator := _FOREIGN_OPERATOR.search(unquoted) or _WORD_OPERATOR.search(unquoted):
-        return f'the operator "{operator[0].strip()}" is not supported. {remedy}'
-    return f'"{rest.strip()[:80]}" is not a clause. {remedy}'
+        return f'the operator "{operator[0].strip()}" is not supported. {REMEDY}'
+    return f'"{rest.strip()[:80]}" is not a clause. {REMEDY}'

@@ -79,40 +79,46 @@ def read_dot(source: str, file: str) -> Graph:
     reader = _Reader(file)
     if len(source) > MAX_CHARACTERS:
         raise reader.too_much(Place(1, 1), f"{MAX_CHARACTERS:,} characters")
-    source = source.removeprefix("\ufeff").replace("\r\n", "\n")
+    source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if not source.strip():
+        raise reader.error(Place(1, 1), "the file is empty.", 'A pipeline begins with "digraph NAME {".')
     if found := _SURROGATE.search(source):
         lines = source[: found.end()].split("\n")
-        raise reader.error(Place(len(lines), len(lines[-1])), "this is not text. Save the file as UTF-8.")
+        raise reader.error(Place(len(lines), len(lines[-1])), "this is not text.", "Save the file as UTF-8.")
     try:
         return reader.graph(reader.parse(source))
     except UnexpectedCharacters as error:
         cause = _stray_character(source[error.pos_in_stream or 0 :])
-        raise reader.error(Place(error.line, error.column), cause) from None
+        raise reader.error(Place(error.line, error.column), *cause) from None
     except UnexpectedToken as error:
-        raise reader.error(_place(error.token), _stray_token(error)) from None
+        raise reader.error(_place(error.token), *_stray_token(error)) from None
 
 
-def _stray_character(rest: str) -> str:
+def _stray_character(rest: str) -> tuple[str, str]:
+    """The cause and the remedy."""
     if rest.startswith('"'):
-        return 'this string is never closed. Add the closing quote, and write a quote inside it as \\".'
+        return "this string is never closed.", 'Add the closing quote, and write a quote inside it as \\".'
     if rest.startswith("/*"):
-        return 'this comment is never closed. Add "*/".'
+        return "this comment is never closed.", 'Add "*/".'
     if rest.startswith("--"):
-        return '"--" is an undirected edge. Write "->".'
-    return f"unexpected {rest[0]!r}. Put text that holds it in double quotes."
+        return '"--" is an undirected edge.', 'Write "->".'
+    return f"unexpected {rest[0]!r}.", "Put text that holds it in double quotes."
 
 
-def _stray_token(error: UnexpectedToken) -> str:
+def _stray_token(error: UnexpectedToken) -> tuple[str, str]:
     if "DIGRAPH" in error.expected:
-        return 'a pipeline begins with "digraph NAME {".'
+        return 'a pipeline begins with "digraph NAME {".', ""
     if error.token.startswith("--"):
         return _stray_character(error.token)
     accepted = error.accepts or error.expected
     wanted = [words for name, words in _EXPECTED.items() if name in accepted]
     if not wanted:
-        return f'unexpected "{error.token[:40]}" after the graph. A file holds one digraph: check the braces.'
+        return (
+            f'unexpected "{error.token[:40]}" after the graph.',
+            "A file holds one digraph: check the braces.",
+        )
     found = "the file ends" if error.token.type == "$END" else f'found "{error.token[:40]}"'
-    return f"expected {' or '.join(wanted)}, but {found}."
+    return f"expected {' or '.join(wanted)}, but {found}.", ""
 
 
 def _place(token: Token) -> Place:
@@ -123,6 +129,12 @@ def _text(token: Token) -> str:
     if token.type == "STRING":
         return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[0]), token[1:-1], flags=re.DOTALL)
     return token[1:-1] if token.type == "HTML" else str(token)
+
+
+def _key(token: Token) -> str:
+    """In lower case, but for the name of a value that is handed to a child graph."""
+    prefix, dot, name = _text(token).partition(".")
+    return prefix.lower() + dot + (name if prefix.lower() in ("context", "var") else name.lower())
 
 
 @dataclass
@@ -144,11 +156,11 @@ class _Reader:
         self._edges: list[Edge] = []
         self._expanded = 0
 
-    def error(self, place: Place, message: str, rule: str = "syntax") -> GraphError:
-        return GraphError(self._file, [Diagnostic(rule, "error", message, place)])
+    def error(self, place: Place, message: str, fix: str, rule: str = "syntax") -> GraphError:
+        return GraphError(self._file, [Diagnostic(rule, "error", message, place, fix)])
 
     def too_much(self, place: Place, limit: str) -> GraphError:
-        return self.error(place, f"this passes the limit of {limit}. Make the pipeline smaller.", "limit")
+        return self.error(place, f"this passes the limit of {limit}.", "Make the pipeline smaller.", "limit")
 
     def parse(self, source: str) -> Syntax:
         parser: Any = _parser().parse_interactive(source)
@@ -184,7 +196,7 @@ class _Reader:
     def _set(self, attributes: Attributes, settings: list[Syntax]) -> Attributes:
         for setting in settings:
             key, value = setting.children
-            attributes[_text(key).lower()] = "".join(map(_text, value.children))
+            attributes[_key(key)] = "".join(map(_text, value.children))
             if len(attributes) > MAX_ATTRIBUTES:
                 raise self.too_much(_place(key), f"{MAX_ATTRIBUTES} attributes")
         return attributes
@@ -216,6 +228,8 @@ class _Reader:
         defaults = scope.local if node.declared else scope.node
         if not node.declared:
             node.declared, node.place = True, place
+        node.inherited |= defaults.keys() - node.attributes.keys()
+        node.inherited -= {_key(setting.children[0]) for setting in settings}
         node.attributes = self._copy(self._set(Attributes(defaults | node.attributes), settings), place)
 
     def _end(self, part: Syntax, scope: _Scope, is_edge: bool) -> dict[str, Place]:
@@ -245,7 +259,7 @@ class _Reader:
                 raise self.too_much(place, f"{MAX_NODES:,} nodes")
             if not 0 < len(name.encode()) <= MAX_ID_BYTES:
                 raise self.error(
-                    place, f"a node's id takes 1 to {MAX_ID_BYTES} bytes. Put the rest in label."
+                    place, f"a node's id takes 1 to {MAX_ID_BYTES} bytes.", "Put the rest in label."
                 )
             self._nodes[name] = Node(name, Attributes(), place)
         return name, place

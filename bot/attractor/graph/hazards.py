@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from attractor.graph.assignments import DECLARERS, READERS, assignments, carried
+from attractor.graph.assignments import DECLARERS, READERS, carried, unwritten
 from attractor.graph.invocations import code_in, invocations, program_of, runs_its_input, script_of
 from attractor.graph.shell import ASSIGNMENT, NAME, Command, Script, Use, Word
 
@@ -57,7 +57,7 @@ Found = Iterator[tuple[Hazard, Iterable[Use]]]
 def hazards(script: Script) -> Found:
     for word in script.expressions:
         yield ARITHMETIC, _operands(word)
-    yield CODE, [Use(name, 0, "shell", "double") for name in _EVALUATED if name in assignments(script)]
+    yield CODE, map(unwritten, _EVALUATED)
     for command in script.commands:
         for words in invocations(command):
             yield from _running(script, command, words)
@@ -68,7 +68,7 @@ def _operands(word: Word) -> Iterator[Use]:
     """Arithmetic reads a variable without its `$` too."""
     yield from carried(word)
     bare = re.sub(r"\$\([^()]*\)|\$\{?#?[\w.]+", " ", word.text)
-    yield from (Use(name, word.start, "shell", "double") for name in NAME.findall(bare))
+    yield from (unwritten(name) for name in NAME.findall(bare))
 
 
 def _running(script: Script, command: Command, words: list[Word]) -> Found:
@@ -78,13 +78,14 @@ def _running(script: Script, command: Command, words: list[Word]) -> Found:
     for word in code_in(words):
         yield CODE, word.all_uses()
     if runs_its_input(words):
-        for word in (*command.inputs, *command.files):
-            yield CODE, word.all_uses() if word in command.inputs or word.commands else ()
+        for word in (*command.inputs, *(file for file in command.files if file.commands)):
+            yield CODE, word.all_uses()
         while command.piped and command.previous:
             command = command.previous
-            # The end of a compound command doesn't say where it began.
-            earlier = [use for use in script.uses if use.start < words[0].start]
-            yield CODE, command.all_uses() if command.words else earlier
+            yield CODE, command.all_uses()
+            if not command.words:
+                # The end of a compound command doesn't say where it began.
+                yield CODE, [use for use in script.uses if use.start < words[0].start]
 
 
 def _evaluating(words: list[Word]) -> Found:
@@ -119,7 +120,7 @@ def _testing(program: str, arguments: list[Word]) -> Found:
     if program != "[[":
         # A bare variable of the shell's own falls into several words, which `test` then parses.
         split = [use for word in arguments for use in word.uses if use.quoting == "bare"]
-        yield OPTION, [Use(use.name, use.start, "shell", "bare") for use in split]
+        yield OPTION, [unwritten(use.name) for use in split]
 
 
 def _declaring(arguments: list[Word]) -> Found:
@@ -133,4 +134,4 @@ def _declaring(arguments: list[Word]) -> Found:
         ):
             yield VARIABLE, carried(word)
         if options & set("in") and (name := NAME.match(word.text)):
-            yield ARITHMETIC if "i" in options else VARIABLE, [Use(name[0], word.start, "shell", "double")]
+            yield ARITHMETIC if "i" in options else VARIABLE, [unwritten(name[0])]

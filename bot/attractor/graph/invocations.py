@@ -1,4 +1,4 @@
-"""What a simple shell command runs: its program, the programs that it wraps, and the code that it is given."""
+"""What a simple shell command runs: its program, those that it wraps, and the code that it is given."""
 
 import re
 from collections.abc import Iterator

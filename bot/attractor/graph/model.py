@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -49,6 +49,16 @@ class Diagnostic:
     node: str = ""
     edge: tuple[str, str] | None = None
 
+    @classmethod
+    def error(cls, rule: str, subject: "Subject", message: str, fix: str = "") -> "Diagnostic":
+        node = subject.id if isinstance(subject, Node) else ""
+        edge = (subject.source, subject.target) if isinstance(subject, Edge) else None
+        return cls(rule, "error", message, subject.place, fix, node, edge)
+
+    @classmethod
+    def warning(cls, rule: str, subject: "Subject", message: str, fix: str = "") -> "Diagnostic":
+        return replace(cls.error(rule, subject, message, fix), severity="warning")
+
     def describe(self, file: str) -> str:
         return f"{file}:{self.place.line}:{self.place.column}: {self.message} {self.fix}".rstrip()
 
@@ -71,6 +81,18 @@ class Node:
     classes: list[str] = field(default_factory=list)
     absent_files: list[str] = field(default_factory=list)
     """Files that its attributes name with `@`, and that could not be read."""
+    inherited: set[str] = field(default_factory=set)
+    """The attributes that come from defaults or the stylesheet."""
+    written: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The name and value that the author wrote, for each attribute that was respelled."""
+
+    @property
+    def title(self) -> str:
+        return f'"{self.id}"'
+
+    @property
+    def is_goal_gate(self) -> bool:
+        return self.attributes.get("goal_gate", "").strip().lower() == "true"
 
 
 @dataclass
@@ -80,17 +102,26 @@ class Edge:
     attributes: Attributes
     place: Place
 
+    @property
+    def title(self) -> str:
+        return f'the edge "{self.source}" -> "{self.target}"'
+
     @cached_property
     def condition(self) -> tuple[Clause, ...]:
         return parse_condition(self.attributes.get("condition", ""))
 
     @property
+    def clauses(self) -> tuple[Clause, ...]:
+        """Its condition, or nothing for a broken one, which lint reports."""
+        try:
+            return self.condition
+        except ValueError:
+            return ()
+
+    @property
     def on_failure(self) -> bool:
         """Its condition asks for a step that went wrong."""
-        try:
-            return any(str(clause).lower() in _FAILURES for clause in self.condition)
-        except ValueError:
-            return False  # lint reports the condition
+        return any(str(clause).lower() in _FAILURES for clause in self.clauses)
 
 
 @dataclass
@@ -100,6 +131,20 @@ class Graph:
     nodes: dict[str, Node]
     edges: list[Edge]
     place: Place
+    written: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The name and value that the author wrote, for each attribute that was respelled."""
+
+    @property
+    def title(self) -> str:
+        return "the graph"
+
+    def child_file(self, node: Node) -> str:
+        """The graph that a node runs, as written. Empty if it runs none."""
+        if node.type == "stack.manager_loop":
+            return node.attributes.get("stack.child_dotfile") or self.attributes.get(
+                "stack.child_dotfile", ""
+            )
+        return node.attributes.get("dot_file", "") if node.type == "pipeline" else ""
 
     def of_type(self, name: str) -> list[Node]:
         return [node for node in self.nodes.values() if node.type == name]
@@ -167,3 +212,7 @@ class Graph:
             yield from sorted({name for _, name in front if arrivals[name] == len(firsts)})
             front = {(first, later) for first, name in front for later in ways(name) if later != fork} - seen
             seen |= front
+
+
+Subject = Graph | Node | Edge
+"""What a diagnostic is about."""

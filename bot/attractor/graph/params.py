@@ -21,7 +21,7 @@ def required_params(graph: Graph) -> list[str]:
     needed = {name for name in in_goal if name in declared or _looks_like_a_param(name)}
     needed |= variables_in(graph.attributes.get("max_pipeline_duration", ""))
     if declared:
-        needed |= declared & set(_used(graph))
+        needed |= declared & {name.removeprefix("context.") for name in _used(graph)}
     return sorted(name for name in needed if not _has_own_value(graph, name))
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from attractor.graph.values import names
+
 MAX_NESTING = 50
 
 Quoting = Literal["bare", "double", "single", "ansi", "operand", "verbatim"]
@@ -32,25 +34,7 @@ _REDIRECTION = re.compile(r"(?:\d+|\{\w+\}|&)?(<<<|<<-?|>>|[<>]&|<>|>\||[<>])(?!
 _OPERATOR = re.compile(r";;&?|;&|&&|\|[|&]?|[;&\n()]|[<>](?!\()")
 _NO_PARAMETERS = re.compile(r"[ \t]*\)")
 _SUBSCRIPTED = re.compile(r"\w*+\[(?=[^\n;=]*\]\+?=)")
-_KEYWORDS = frozenset(
-    [
-        "if",
-        "then",
-        "elif",
-        "else",
-        "fi",
-        "while",
-        "until",
-        "do",
-        "done",
-        "!",
-        "{",
-        "}",
-        "time",
-        "-p",
-        "coproc",
-    ]
-)
+_KEYWORDS = frozenset(names("if then elif else fi while until do done ! { } time -p coproc"))
 
 
 class TooDeep(ValueError):
