@@ -1,0 +1,74 @@
+"""The manual's examples work as they are written."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from attractor import Dot, lint, run
+from tests.standins.models import Call, Say
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
+    return [(language, text) for language, text in found if language in languages]
+
+
+@pytest.fixture
+def shell(tmp_path, models):
+    (tmp_path / "work").mkdir()
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    environment = {"PATH": path, "HOME": str(tmp_path / "home"), **models.environment("openai")}
+
+    def execute(*argv):
+        return subprocess.run(
+            argv, cwd=tmp_path / "work", env=environment, capture_output=True, text=True, input=""
+        )
+
+    return execute
+
+
+def test_the_tutorial_gives_the_output_that_it_shows(shell, models, tmp_path):
+    answer = Call("write_file", {"path": "answer.txt", "content": "42\n"})
+    models.script = lambda request: Say("Done.") if request.turn else Say(calls=[answer])
+    codes = []
+    for language, text in blocks("tutorial.md", "dot", "console"):
+        if language == "dot":
+            (tmp_path / "work" / text.split()[1]).write_text(text)
+            continue
+        for command, *shown in map(str.splitlines, text.split("$ ")[1:]):
+            ran = shell(*shlex.split(command))
+            codes.append(ran.returncode)
+            assert [line for line in shown if line not in ran.stdout + ran.stderr] == []
+    assert codes == [0, 1, 3, 0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("program", [text for _, text in blocks("library.md", "python")])
+def test_each_program_in_the_library_page_passes_its_own_assertions(shell, program):
+    ran = shell(sys.executable, "-c", program)
+    assert ("assert " in program, ran.returncode, ran.stderr) == (True, 0, "")
+
+
+@pytest.mark.parametrize("text", [text for _, text in blocks("pipelines.md", "dot")])
+def test_each_graph_in_the_reference_is_clean_and_reaches_its_exit(text, tmp_path):
+    assert lint(Dot(text), cwd=tmp_path).diagnostics == []
+    assert run(Dot(text), cwd=tmp_path, logs_root=tmp_path / "run", simulate=True).status == "success"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, _, anchor in re.findall(r"\]\((?!http)([^)#]*)(#([^)]*))?\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
