@@ -78,8 +78,8 @@ class Replay:
             return
         (review,) = reviews
         gaps = re.findall(r"(?m)^- (.*)", review["body"].partition("\n---\n")[0])
-        only_size = gaps and all(gap.startswith("Too large to read") for gap in gaps)
-        if (self.result, job.code) != (("incomplete", 1) if only_size else ("reviewed", 0)):
+        only_size = gaps and all(gap.startswith("Not read in full") for gap in gaps)
+        if (self.result, job.code) != (("incomplete", 0) if only_size else ("reviewed", 0)):
             yield f"ended as {self.result} with exit code {job.code}: {job.stderr[-1000:]}"
         if review["commit_id"] != self.case.head:
             yield f"the review is of {review['commit_id']}"
