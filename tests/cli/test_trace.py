@@ -11,7 +11,7 @@ NESTED = dot(
 
 def test_branches_and_child_graphs_are_nested_and_drawn(attractor, project, logs):
     (project / "child.dot").write_text(commands(bad="echo broken; exit 1"))
-    attractor("run", "--dot-source", NESTED, "--logs-root", logs)
+    assert "\nchild/bad: failed" in attractor("run", "--dot-source", NESTED, "--logs-root", logs).stderr
     ran = attractor("trace", logs)
     tree = [re.sub(r"(?<=\w)  +", " ", re.sub(r" +[\d.]+ s$", "", line)) for line in ran.stdout.splitlines()]
     assert tree[:10] == [

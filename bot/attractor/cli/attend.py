@@ -28,7 +28,8 @@ async def attend(start: Start, on_human_gate: str | None = None, verb: str = "")
         if isinstance(event, RunStarted):
             directory = event.directory
             if verb:
-                display.print([f"{verb} {event.pipeline}. ", Span(f"The run is kept in {directory}", "dim")])
+                kept = Span(f"The run is kept in {directory.resolve()}", "dim")
+                display.print([f"{verb} {event.pipeline}. ", kept])
             display.open()
         display.show(event)
 

@@ -16,7 +16,7 @@ WAITING = 3
 
 
 def command(name: str, result: Result, flags: Sequence[str] = ()) -> str:
-    return shlex.join(["attractor", name, str(result.directory.absolute()), *flags])
+    return shlex.join(["attractor", name, str(result.directory.resolve()), *flags])
 
 
 def ending_of(result: Result, flags: Sequence[str]) -> Ending:

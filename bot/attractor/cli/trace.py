@@ -35,6 +35,6 @@ def trace(run_dir: Path, as_json: bool) -> None:
         show_json(ending.as_data() | {"steps": trace_as_data(tree)})
         return
     show([*trace_for_terminal(tree), *ending.summary()])
-    if ending.reason and ending.state != "waiting":
+    if ending.reason and ending.state != "waiting" and result.status != "success":
         say(ending.reason)
     show(ending.next_steps())

@@ -1,6 +1,7 @@
 """A run's events as lines, and the stages that are at work."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from time import monotonic
 
 from attractor.record.entries import Interrupted, Step
@@ -13,7 +14,7 @@ from attractor.record.events import (
     StepStarted,
     ToolCalled,
 )
-from attractor.record.paths import node_of, scope_of
+from attractor.record.paths import node_of
 from attractor.record.result import Stage
 from attractor.record.secrets import Secrets
 from attractor.record.usage import Usage
@@ -34,7 +35,7 @@ class _AtWork:
 
 def title(path: str) -> str:
     """A step's node, after the nodes whose child graphs it is in."""
-    above = [part for part in scope_of(path).split("/") if "#" in part]
+    above = [part for part, below in pairwise(path.split("/")) if "#" in part and "#" in below]
     visit = path.rpartition("#")[2]
     return "/".join(map(node_of, [*above, path])) + ("" if visit == "1" else f" #{visit}")
 
