@@ -40,7 +40,7 @@ def options(project, tmp_path, models):
 
 @pytest.fixture
 def play(options, models):
-    """`acts` gives, for words in a step's task, the calls to make each time that it comes. The last repeats."""
+    """`acts` gives, for words in a step's task, the calls to make each time. The last repeats."""
 
     def start(name, acts=None, **more):
         left = {words: list(turns) for words, turns in (acts or {}).items()}

@@ -13,7 +13,7 @@ from attractor import Dot, Fault, Outcome
 from tests.repositories import commit, git
 from tests.standins.models import Call, Say
 
-GATE = 'digraph { start -> ask -> say -> exit; ask [shape=hexagon]; say [shape=parallelogram, tool_command="pwd"] }'
+GATE = "digraph { start -> ask -> say -> exit; ask [shape=hexagon]; say [type=tool, tool_command=pwd] }"
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def box(attributes, graph=""):
 
 
 def after_a_command(attributes, graph=""):
-    return f'digraph {{ {graph} start -> t -> a -> exit; t [shape=parallelogram, tool_command="touch ran"]; a [{attributes}] }}'
+    return box(attributes, f't [type=tool, tool_command="touch ran"]; {graph}').replace("start", "start -> t")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from attractor.agent.tool import AnyTool
 from attractor.engine.nodes import NodeType
+from attractor.graph.lint import LintRule
 from attractor.record import lock
 from attractor.record.entries import Choices
 from attractor.record.events import Event, Listener, ignore
@@ -19,7 +20,7 @@ from attractor.runs.directory import new_run_directory, runs_directory
 from attractor.runs.launch import begin
 from attractor.runs.linting import Linted, lint_pipeline
 from attractor.runs.locate import Named, locate
-from attractor.runs.pipelines import LintRule, Pipeline, Transform
+from attractor.runs.pipelines import Pipeline, Transform
 from attractor.runs.plan import Plan
 from attractor.runs.registry import Extensions
 from attractor.runs.review import reviewing_branch
@@ -72,7 +73,7 @@ async def run_async(
         found,
         {name: str(value) for name, value in options.get("params", {}).items()},
         cwd,
-        Path(logs_root).absolute() if logs_root else new_run_directory(runs_directory(environment)),
+        Path(logs_root).resolve() if logs_root else new_run_directory(runs_directory(environment)),
         await Trusted.around(cwd, environment, options.get("settings_from")),
         Choices(simulate=simulate),
         options,
@@ -90,7 +91,7 @@ async def resume_async(
     **options: Unpack[Options],
 ) -> Result:
     """Goes on with a run that stopped or is waiting. `dot_file` only checks that the run is of that graph."""
-    directory = Path(run_directory).absolute()
+    directory = Path(run_directory).resolve()
     require_run(directory)
     with lock.holding(directory):
         journal = Journal.read(directory)

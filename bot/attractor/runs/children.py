@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from attractor.engine.children import child_file
 from attractor.engine.nodes import Visit
 from attractor.engine.walk import MAX_DEPTH
 from attractor.graph.model import Graph, Node
@@ -21,7 +20,7 @@ def known_children(
 
     def search(parent: Pipeline, above: list[str]) -> None:
         for node in parent.reachable:
-            if not (file := child_file(parent.graph, node)):
+            if not (file := parent.graph.child_file(node)):
                 continue
             path = beside(parent.path, file)
             if path in above or len(above) > MAX_DEPTH:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from attractor.engine.children import child_file
 from attractor.graph.lint import lint
 from attractor.graph.model import Diagnostic, Graph
 from attractor.runs import registry
@@ -52,7 +51,7 @@ async def lint_pipeline(
 def _children(pipeline: Pipeline) -> list[Diagnostic]:
     found = []
     for node in pipeline.graph.nodes.values():
-        file = child_file(pipeline.graph, node)
+        file = pipeline.graph.child_file(node)
         if not file or "$" in file:
             continue
         if beside(pipeline.path, file) == pipeline.path:

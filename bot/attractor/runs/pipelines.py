@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from attractor.graph.build import build_graph
-from attractor.graph.lint import Declared, lint
+from attractor.graph.lint import Declared, LintRule, lint
 from attractor.graph.model import Diagnostic, Graph, GraphError, Node
 from attractor.record.artifacts import write_whole
 from attractor.record.faults import Fault
@@ -19,7 +19,6 @@ from attractor.runs.sources import Pinned, Source, beside
 PIN = "pipeline.json"
 
 Transform = Callable[[Graph], Graph]
-LintRule = Callable[[Graph], Iterable[Diagnostic]]
 
 
 class Unreadable(GraphError):

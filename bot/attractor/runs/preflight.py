@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from attractor.engine.children import child_file
 from attractor.engine.nodes import NodeType
 from attractor.graph.model import Node
 from attractor.graph.params import required_params
@@ -71,10 +70,10 @@ def _missing_files(
             for file in node.absent_files:
                 yield _absent(pipeline, node, file)
     for pipeline, node in unknown:
-        file = child_file(pipeline.graph, node)
+        file = pipeline.graph.child_file(node)
         # A file that the run is to write is named somewhere else too.
         name = posixpath.basename(file)
-        others = (other for other in pipeline.graph.nodes.values() if not child_file(pipeline.graph, other))
+        others = (other for other in pipeline.graph.nodes.values() if not pipeline.graph.child_file(other))
         written = any(name in value for other in others for value in other.attributes.values())
         if "$" not in file and not written and Folder.around(plan.cwd, plan.cwd).read(file) is None:
             yield _absent(pipeline, node, file)

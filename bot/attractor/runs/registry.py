@@ -12,9 +12,10 @@ from attractor.checks.review import ReviewChecks
 from attractor.checks.subject import Subject
 from attractor.engine.builtin import STRUCTURAL
 from attractor.engine.nodes import NodeType, Visit
+from attractor.graph.lint import LintRule
 from attractor.llm.model import Model
 from attractor.record.faults import Fault
-from attractor.runs.pipelines import LintRule, Transform
+from attractor.runs.pipelines import Transform
 from attractor.workers.coding import CodingWorker, ModelFor
 from attractor.workers.simulated import pretend
 
