@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -21,6 +22,18 @@ def write_whole(path: Path, text: str, sync: bool = False) -> None:
             file.flush()
             os.fsync(file)
     draft.replace(path)
+    if sync:
+        sync_directory(path.parent)
+
+
+def sync_directory(directory: Path) -> None:
+    """Syncing a file doesn't make its name outlast a power cut."""
+    with suppress(OSError):  # some file systems can't, and no better way is left there
+        descriptor = os.open(directory, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @dataclass(frozen=True)

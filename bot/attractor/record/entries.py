@@ -42,7 +42,7 @@ class Begun(Tagged):
     time: str
     fingerprint: str = ""
     """Of the pinned graph and its files."""
-    choices: Choices = Choices()
+    choices: Choices = Choices.model_construct()
     pointers: dict[str, Pointer] = {}
 
 

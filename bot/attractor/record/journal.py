@@ -11,6 +11,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from attractor.record.artifacts import sync_directory
 from attractor.record.entries import Begun, Choices, Ended, Entry, Interrupted, Proposed, Resumed, Spent, Step
 from attractor.record.faults import Fault
 from attractor.record.paths import node_of, scope_of, segment
@@ -68,6 +69,8 @@ class Journal:
             raise occupied(directory) from None
         finally:
             draft.unlink(missing_ok=True)
+        sync_directory(directory)
+        sync_directory(directory.parent)
         return cls(directory, secrets, [begun])
 
     @classmethod

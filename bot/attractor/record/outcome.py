@@ -32,15 +32,17 @@ class Trail(Stored):
 
 def _shallow(updates: dict[str, JsonValue]) -> dict[str, JsonValue]:
     """Deeper values could be written to the journal, and not read back."""
-    level: list[JsonValue] = [updates]
+    level = list(updates.values())
     for _ in range(MAX_NESTING):
-        inner = (
-            value.values() if isinstance(value, dict) else value
-            for value in level
-            if isinstance(value, dict | list)
-        )
-        if not (level := [item for items in inner for item in items]):
+        if not level:
             return updates
+        inner: list[JsonValue] = []
+        for value in level:
+            if isinstance(value, dict):
+                inner += value.values()
+            elif isinstance(value, list):
+                inner += value
+        level = inner
     raise ValueError(f"a value may be nested at most {MAX_NESTING} deep")
 
 
@@ -58,5 +60,6 @@ class Outcome(Stored):
         return cls(status=Status.FAIL, notes=reason)
 
 
-SUCCESS = Outcome(status=Status.SUCCESS)
-NO_VERDICT = Outcome(status=Status.RETRY, notes="The model gave no verdict.")
+# Validating these would build a validator on import, which `lint` never needs.
+SUCCESS = Outcome.model_construct(status=Status.SUCCESS)
+NO_VERDICT = Outcome.model_construct(status=Status.RETRY, notes="The model gave no verdict.")

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-_UNSAFE = re.compile(r"[^\w\x80-\U0010ffff-]")
+_UNSAFE = re.compile(r"(?![\w-])[\x00-\x7f]")
 # A branch puts its name after the fork's step. A child graph's steps come straight after its parent's.
 _SCOPE = re.compile(r".*#\d+/(?=[^/]*#)", re.DOTALL)
 

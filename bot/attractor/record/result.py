@@ -14,7 +14,7 @@ from attractor.record.proposals import Coverage, Finding, Proposal
 from attractor.record.questions import Question
 from attractor.record.usage import Usage
 
-_NOTHING = Usage()
+_NOTHING = Usage.model_construct()
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Result:
     state: State
     status: Status
     reason: str
-    stages: tuple[Stage, ...]
+    # asyncio.run takes the repr of what it returns, which would be slow for a long run.
+    stages: tuple[Stage, ...] = field(repr=False)
     proposals: tuple[Proposal, ...]
     usage: Usage
     models: tuple[str, ...]
