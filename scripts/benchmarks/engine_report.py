@@ -1,0 +1,110 @@
+"""The engine benchmark's samples as Markdown."""
+
+import os
+import platform
+import re
+import sqlite3
+import subprocess
+from fractions import Fraction
+from pathlib import Path
+from statistics import median
+
+from scripts.benchmarks.engine_sample import HANDLERS, LINTED, SIDES, Case
+from scripts.benchmarks.installs import ROOT
+from scripts.benchmarks.report import _table, _verdict
+
+_MILLISECONDS, _COUNT, _FACTOR = "{:,.2f} ms", "{:,.0f}", "{:,.2f}"
+_TIME_TARGET, _BYTES_TARGET, _START_TARGET = Fraction(1, 2), Fraction(1, 10), Fraction(1, 3)
+_FLAT = 1.25
+_HEADER = (
+    "Measure",
+    "Attractor Bot",
+    'LangGraph, `durability="sync"`',
+    "Ratio",
+    "Target",
+    "LangGraph, default",
+)
+
+_NOTES = f"""\
+- Each node adds one to a counter. The ratio is to `durability="sync"`, which like ours has a step on disk
+  before the next begins. LangGraph's default writes while the next step runs.
+- A time is that of the whole call, from building the graph to closing its files, in a new process that has
+  made one run of two steps. Ours includes parsing and linting. Async LangGraph uses `AsyncSqliteSaver`.
+- Bytes are the lengths of all the files left once the call has returned. Allocated bytes count whole blocks.
+- Syncs are calls of `fsync` and `fdatasync` on those files and their directory, counted by strace.
+- The resumed run had stopped before its last step. Ours replays its journal, and LangGraph loads one row.
+- The last row times whole processes with warm byte code: `attractor lint {LINTED}`, and
+  `from langgraph.graph import StateGraph`.\
+"""
+
+
+def report(wholes, syncs, resumes, starts, disk, pins):
+    runs = len(next(iter(wholes.values())))
+    counts = f"Interleaved samples of each case: {runs}; of the last: {len(starts['ours'])}."
+    rows = [*_runs(wholes, syncs), *_others(resumes, starts)]
+    heading = f"{counts} Figures are medians, with the range of times in brackets. {_conditions(disk, pins)}"
+    return "\n\n".join([heading, _table(_HEADER, rows), _NOTES])
+
+
+def _runs(wholes, syncs):
+    def column(case, key, factor=1):
+        return [[run[key] * factor for run in wholes[case._replace(side=side)]] for side in SIDES]
+
+    def a_step(case):
+        return column(case, "seconds", 1000 / case.steps)
+
+    ours = [case for case in wholes if case.side == "ours"]
+    for case in ours:
+        yield _row(f"Time a step, {_name(case)}", a_step(case), _MILLISECONDS, _TIME_TARGET)
+    for handler in HANDLERS:
+        loops = [case for case in ours if (case.shape, case.handler) == ("loop", handler)]
+        if len(loops) > 1:
+            short, long = loops[-2:]
+            pairs = zip(a_step(long), a_step(short), strict=True)
+            growth = [median(later) / median(earlier) for later, earlier in pairs]
+            mine, peer, default = map(_FACTOR.format, growth)
+            name = f"Time a step at {long.steps:,} over that at {short.steps:,}, {handler}"
+            yield name, mine, peer, "", _verdict(growth[0], _FLAT), default
+    for case in ours:
+        yield _row(f"Bytes, {_name(case)}", column(case, "bytes"), _COUNT, _BYTES_TARGET)
+    for case in ours:
+        if case.handler == "sync":
+            yield _row(f"Allocated bytes, {_name(case)}", column(case, "allocated"), _COUNT)
+    for case in syncs:
+        if case.side == "ours":
+            yield _row(f"Syncs, {_name(case)}", [[syncs[Case(side, *case[1:])]] for side in SIDES], _COUNT)
+
+
+def _others(resumes, starts):
+    def milliseconds(sides):
+        return [[seconds * 1000 for seconds in side] for side in sides.values()]
+
+    yield _row(f"Resuming, {_name(next(iter(resumes)))}", milliseconds(resumes), _MILLISECONDS)
+    yield _row("Our `lint`, and their import", milliseconds(starts), _MILLISECONDS, _START_TARGET)
+
+
+def _name(case):
+    return f"{case.shape} of {case.steps:,}, {case.handler}"
+
+
+def _row(name, sides, form, target=None):
+    ours, peer, *default = (_figure(values, form) for values in sides)
+    ratio = median(sides[0]) / median(sides[1])
+    return name, ours, peer, f"{ratio:.3f}", _verdict(ratio, target) if target else "", "".join(default)
+
+
+def _figure(values, form):
+    spread = f" ({min(values):,.2f}-{max(values):,.2f})" if form == _MILLISECONDS and len(values) > 1 else ""
+    return form.format(median(values)) + spread
+
+
+def _conditions(disk, pins):
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    gibibytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    commit = subprocess.check_output(["git", "describe", "--always", "--dirty"], cwd=ROOT, text=True).strip()
+    return (
+        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{gibibytes:.0f} GiB, {disk}, Linux {platform.release()}, load {os.getloadavg()[1]:.1f}. "
+        f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}. "
+        f"Attractor Bot {commit}, {', '.join(pins).replace('==', ' ')}."
+    )
