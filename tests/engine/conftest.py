@@ -14,6 +14,7 @@ from attractor.record.entries import Begun
 from attractor.record.journal import FILE_NAME, VERSION, Journal
 from attractor.record.outcome import Outcome
 from attractor.record.secrets import Secrets
+from tests.projects import project as project
 
 
 class Rehearsal:

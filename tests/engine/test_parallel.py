@@ -27,7 +27,7 @@ def forked(settings="", branches="fork -> {a b} -> join"):
         ("join_policy=first_success", "fail", "success", "success", "a b", "success"),
         ("join_policy=first_success", Fault("No key."), "success", "success", "b a", "success"),
         ("join_policy=first_success", "fail", "fail", "fail", "a b", "partial_success"),
-        ("join_policy=first_success", "partial_success", "partial_success", "fail", "a b", "success"),
+        ("join_policy=first_success", "partial_success", "partial_success", "fail", "a b", "partial_success"),
         ("join_policy=first_success, max_parallel=1", "success", "hang", "success", "a", "success"),
         ("survive_outage=true", "success", DOWN, "partial_success", "a b", "partial_success"),
         ("timeout=50ms", "hang", "hang", "fail", "", "partial_success"),

@@ -53,7 +53,7 @@ class Task:
 class Conclusion:
     outcome: Outcome
     text: str
-    """The last thing that the model said."""
+    """What the model said at the end."""
     context_full: bool = False
 
 
@@ -67,6 +67,7 @@ class Agent:
         self._reminded: set[str] = set()
         self._used_tools = False
         self._said: list[str] = []
+        self._verdict = task.verdict
         opening = Opening(
             version=1,
             system=task.system,
@@ -91,11 +92,14 @@ class Agent:
                 return Conclusion(Outcome.failure(reason), text, context_full=True)
             text = reply.text or text
             if outcome := await self._react(reply, last):
-                return Conclusion(outcome, text)
+                # What it said before a reminder is still its answer.
+                return Conclusion(
+                    outcome, "\n\n".join(dict.fromkeys(filter(None, (*self._said, text.strip()))))
+                )
             if last:
                 break
         # A step that must give a verdict has not passed by running out of turns.
-        status = Status.FAIL if task.verdict == "required" else Status.PARTIAL_SUCCESS
+        status = Status.FAIL if self._verdict == "required" else Status.PARTIAL_SUCCESS
         return Conclusion(Outcome(status=status, notes="It reached its limit on turns, time or money."), text)
 
     async def _ask(self) -> Reply:
@@ -121,7 +125,7 @@ class Agent:
         return self._without_calls(reply.text.strip(), last)
 
     def _without_calls(self, text: str, last: bool) -> Outcome | None:
-        verdict = self._task.verdict
+        verdict = self._verdict
         self._said.append(text)
         if verdict != "asked" and (given := status_left(self._desk.shell) or verdict_in(text)):
             return given
@@ -151,6 +155,8 @@ class Agent:
         self._used_tools = not mistaken
         verdict = None
         for call, answer in zip(calls, answers, strict=True):
+            if call.name == "report_outcome" and self._verdict == "optional":
+                self._verdict = "required"  # if this one doesn't count, prose must not make a success of it
             if isinstance(answer, Outcome):
                 # The model gave this verdict without knowing that another of its calls would fail.
                 verdict = None if mistaken else answer

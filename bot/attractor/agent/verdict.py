@@ -1,5 +1,7 @@
 """The ways in which a model, or a command, says how its step came out."""
 
+import os
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ConfigDict, Field, field_validator
@@ -9,6 +11,9 @@ from attractor.record.outcome import Outcome, Status
 from attractor.record.status_file import NAME, Verdict, read_status, status_named
 from attractor.workspace.checkout import Shell
 from attractor.workspace.files import FileRefused
+
+# The scratch directory is a command's /tmp, where a plain status.json may be anything.
+_STATUS_FILE = f"attractor-{NAME}"
 
 
 class ReportOutcome(Arguments):
@@ -45,16 +50,19 @@ async def _report_outcome(call: ReportOutcome, desk: Desk) -> Outcome:
         raise ToolError("The values in context_updates are nested too deeply.") from None
 
 
-def status_variable(shell: Shell) -> dict[str, str]:
-    """Tells a command where it may leave a status file."""
-    return {"ATTRACTOR_STATUS_FILE": shell.scratch_path(NAME)}
+def with_status_file(shell: Shell) -> Shell:
+    """Tells the shell's commands where they may leave a status file."""
+    environment = {**shell.workspace.environment, "ATTRACTOR_STATUS_FILE": shell.scratch_path(_STATUS_FILE)}
+    return replace(shell, workspace=replace(shell.workspace, environment=environment))
 
 
 def status_left(shell: Shell) -> Outcome | None:
-    try:
-        return read_status(shell.scratch_files.read(NAME))
-    except FileRefused:
+    if not os.path.lexists(shell.scratch / _STATUS_FILE):
         return None
+    try:
+        return read_status(shell.scratch_files.read(_STATUS_FILE))
+    except FileRefused as refusal:
+        return Outcome.failure(f"Its {NAME} could not be read: {refusal}")
 
 
 REPORT_OUTCOME = Tool("report_outcome", ReportOutcome, _report_outcome)

@@ -1,16 +1,17 @@
 """The tool node: a command in the sandbox, whose exit code is the verdict."""
 
 import json
-from contextlib import suppress
 
 from pydantic import JsonValue
 
-from attractor.agent.verdict import status_left, status_variable
+from attractor.agent.verdict import status_left, with_status_file
+from attractor.engine.memory import is_set_by_code
 from attractor.engine.nodes import NodeType, Visit
 from attractor.graph import values
 from attractor.graph.commands import UnsafeCommand, bind
+from attractor.record.events import Notice
 from attractor.record.faults import Fault
-from attractor.record.outcome import SUCCESS, Outcome
+from attractor.record.outcome import SUCCESS, Outcome, Status
 
 MAX_OUTPUT_BYTES = 100_000
 _LONGEST_REASON = 2_000
@@ -34,34 +35,42 @@ async def _command(visit: Visit) -> Outcome:
         raise Fault(
             f'"{visit.node.id}" runs a command, and a fork\'s code is never run. Use a pipeline without one.'
         )
-    updates: dict[str, JsonValue] = {"tool.output": "", "tool.last_line": ""}
     try:
         bound = bind(attributes.get("tool_command", ""), memory.value_of, memory.is_literal)
     except UnsafeCommand as refusal:
-        return Outcome.failure(str(refusal)).model_copy(update={"context_updates": updates})
+        return Outcome.failure(str(refusal))
     exported = {name.upper(): memory.value_of(name) for name in _exports(attributes.get("tool_env", ""))}
     variables = {name: value for name, value in exported.items() if value is not None} | bound.variables
     visit.log("command.txt", attributes.get("tool_command", ""))
     async with visit.workspace.shell(writable=True) as shell:
         argv = ["bash", "-c", bound.script]
-        seen = await shell.run(
-            argv, None, MAX_OUTPUT_BYTES, variables=variables | status_variable(shell), split=True
+        seen = await with_status_file(shell).run(
+            argv, None, MAX_OUTPUT_BYTES, variables=variables, split=True
         )
         reported = status_left(shell)
     visit.log("output.txt", seen.output + seen.errors)
-    if attributes.read("parse_json", values.flag, False):
-        with suppress(ValueError, RecursionError):
-            parsed = json.loads(seen.output)
-            updates = (parsed if isinstance(parsed, dict) else {}) | updates
+    parsed = _parsed(visit, seen.output) if attributes.read("parse_json", values.flag, False) else {}
     last_line = seen.output.rstrip().rpartition("\n")[2].strip()
-    updates |= {"tool.output": seen.output, "tool.last_line": last_line}
     if seen.exit_code:
         said = (seen.errors.strip() or seen.output.strip())[-_LONGEST_REASON:]
         outcome = Outcome.failure(f"It exited with {seen.exit_code}. {said}".strip())
     else:
         outcome = reported or SUCCESS
-    fields = outcome.model_dump(exclude_unset=True)
-    return Outcome.model_validate(fields | {"context_updates": {**updates, **outcome.context_updates}})
+    updates = {
+        key: value for key, value in (parsed | outcome.context_updates).items() if not is_set_by_code(key)
+    }
+    updates |= {"tool.output": seen.output, "tool.last_line": last_line}
+    return outcome.model_copy(update={"context_updates": updates})
+
+
+def _parsed(visit: Visit, output: str) -> dict[str, JsonValue]:
+    try:
+        return Outcome(
+            status=Status.SUCCESS, context_updates=json.loads(output, parse_constant=str)
+        ).context_updates
+    except (ValueError, RecursionError):
+        visit.run.emit(Notice(f'"{visit.node.id}" has parse_json, and its output is not one JSON object.'))
+        return {}
 
 
 def _exports(text: str) -> list[str]:
@@ -77,4 +86,5 @@ COMMAND = NodeType(
     {"tool_command": str, "tool_env": _exports, "parse_json": values.flag},
     evidence=True,
     uses_checkout=True,
+    resets=("tool.output", "tool.last_line"),
 )

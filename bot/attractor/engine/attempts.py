@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -25,26 +26,30 @@ async def settle(visit: Visit) -> Outcome:
         raise Fault(
             f'"{visit.node.id}" needs the file {visit.node.absent_files[0]}, which is absent. Add it.'
         )
+    promised = visit.text("must_write") if "must_write" in attributes and not visit.run.simulated else ""
+    before = promised and visit.workspace.files.stamp(promised)
+
+    def missed() -> str:
+        return promised and _missed(visit, promised, before)
+
     seconds = attributes.read("timeout", values.duration, 0.0)
     if not seconds or visit.node.type == "wait.human":  # a gate has its own way to time out
-        return await _with_retries(visit)
+        return await _with_retries(visit, missed)
     try:
         async with asyncio.timeout(seconds):
-            return await _with_retries(visit)
+            return await _with_retries(visit, missed)
     except TimeoutError:
-        return _given_up(visit, f"It timed out after {seconds:g} s.", verdict=False)
+        return _given_up(visit, f"It timed out after {seconds:g} s.", not missed(), verdict=False)
 
 
-async def _with_retries(visit: Visit) -> Outcome:
+async def _with_retries(visit: Visit, missed: Callable[[], str]) -> Outcome:
     attributes, node_type = visit.node.attributes, visit.run.node_types[visit.node.type]
     default = visit.graph.attributes.read("default_max_retries", values.count, 0)
     retries = 0 if node_type.routing else attributes.read("max_retries", values.count, default)
-    promised = visit.text("must_write") if "must_write" in attributes and not visit.run.simulated else ""
-    before = promised and visit.workspace.files.stamp(promised)
     for attempt in count(1):
         outcome = await _attempt(visit, last=attempt > retries)
-        if missed := promised and outcome.status.passed and _missed(visit, promised, before):
-            outcome = outcome.model_copy(update={"status": Status.RETRY, "notes": missed})
+        if miss := outcome.status.passed and missed():
+            outcome = outcome.model_copy(update={"status": Status.RETRY, "notes": miss})
         if attempt > 1:
             tries = {f"internal.retry_count.{visit.node.id}": attempt - 1}
             outcome = outcome.model_copy(update={"context_updates": {**outcome.context_updates, **tries}})
@@ -58,10 +63,8 @@ async def _with_retries(visit: Visit) -> Outcome:
         await asyncio.sleep(delay)
     if asks_for_retry(visit.graph, visit.node, outcome, {**visit.context, **updates_of(outcome)}):
         return outcome
-    reason = f"It asked for a retry, and had none left. {outcome.notes}".strip()
-    given_up = (
-        Outcome.failure(missed) if missed else _given_up(visit, reason, outcome.notes != NO_VERDICT.notes)
-    )
+    reason = miss or f"It asked for a retry, and had none left. {outcome.notes}".strip()
+    given_up = _given_up(visit, reason, not missed(), verdict=outcome.notes != NO_VERDICT.notes)
     return outcome.model_copy(update={"status": given_up.status, "notes": given_up.notes})
 
 
@@ -75,6 +78,8 @@ async def _attempt(visit: Visit, last: bool) -> Outcome:
     except Fault:
         raise
     except OSError as error:
+        if isinstance(error, ConnectionError | TimeoutError) and not last:
+            return Outcome(status=Status.RETRY, notes=f"{type(error).__name__}: {error}")
         raise Fault(f'"{visit.node.id}" could not go on: {error}. Fix that, and try again.') from error
     except Exception as error:
         return Outcome.failure(f"{type(error).__name__}: {error}")
@@ -95,11 +100,10 @@ def _missed(visit: Visit, name: str, before: object) -> str:
     return ""
 
 
-def _given_up(visit: Visit, reason: str, verdict: bool) -> Outcome:
+def _given_up(visit: Visit, reason: str, wrote: bool, verdict: bool) -> Outcome:
     """A partial success meets a goal gate, which only a verdict may do."""
-    partial = visit.node.attributes.read("allow_partial", values.flag, False) and (
-        verdict or not _is_goal_gate(visit)
-    )
+    allowed = visit.node.attributes.read("allow_partial", values.flag, False)
+    partial = allowed and wrote and (verdict or not _is_goal_gate(visit))
     return Outcome(status=Status.PARTIAL_SUCCESS if partial else Status.FAIL, notes=reason)
 
 

@@ -93,9 +93,9 @@ def _descent(
             condition, SUCCESS, {**context, "stack.child.status": "running", "stack.child.outcome": ""}
         )
 
-    # Only a condition that asks for values can hold while the child is still at work.
+    # Only a condition that asks for values can hold while the child is still at work, and only by its doing.
     watches = bool(condition) and all(
-        clause.key != "outcome" and clause.operator == "=" for clause in condition
+        clause.key != "outcome" and clause.operator == "=" and clause.value for clause in condition
     )
     return Descent(
         prefix,

@@ -17,6 +17,7 @@ Context = Mapping[str, JsonValue]
 
 BRANCH_RESULTS = "parallel.results"
 _STEPS_REMEMBERED = 50
+_SET_BY_CODE = ("tool.", "human.gate.", "parallel.", "manager.", "stack.", "internal.", "graph.")
 
 
 class Past(NamedTuple):
@@ -29,6 +30,18 @@ def updates_of(outcome: Outcome) -> Context:
     """All that an outcome changes in the context. A label stays until the next one."""
     label = {"preferred_label": outcome.preferred_label} if outcome.preferred_label else {}
     return {**outcome.context_updates, "outcome": outcome.status.value, **label}
+
+
+def merge(context: dict[str, JsonValue], changes: Context) -> None:
+    """`context.x` is looked up before `x`, so an older one must not stay to hide a newer `x`."""
+    for key, value in changes.items():
+        context.pop(f"context.{key}", None)
+        context[key] = value
+
+
+def is_set_by_code(key: str) -> bool:
+    """Such a value is evidence, or the engine's own. No model may set it."""
+    return key.removeprefix("context.").startswith(_SET_BY_CODE)
 
 
 def lookup(context: Context, key: str) -> str | None:
@@ -80,11 +93,11 @@ class Memory:
         self.threads.clear()
 
     def settle(self, literals: Mapping[str, str]) -> None:
-        self.context.update(literals)
+        merge(self.context, literals)
         self.literals.update(literals)
 
     def update(self, changes: Context) -> None:
-        self.context.update(changes)
+        merge(self.context, changes)
         self.literals.difference_update(changes)
 
     def restart_loop(self) -> None:
@@ -92,7 +105,9 @@ class Memory:
         self.update({"iteration": self.iteration, "preferred_label": ""})
 
     def remember(self, graph: Graph, edge: Edge | None, past: Past) -> None:
-        if past.node.type == "codergen" and (thread := self.thread_of(graph, past.node, edge)):
+        # A step that was timed out or never began has added nothing to its conversation.
+        spoke = past.node.type == "codergen" and "last_response" in past.outcome.context_updates
+        if spoke and (thread := self.thread_of(graph, past.node, edge)):
             self.threads[thread] = past.path
         if past.node.type == "parallel":
             self.context[BRANCH_RESULTS] = []  # a fork that was cut short must not leave an earlier fork's

@@ -33,6 +33,8 @@ class NodeType:
     """It only steers the walk: it is never retried, and is no stage in a result."""
     uses_checkout: bool = False
     """It needs `Visit.workspace`, so the sandbox is tried before the run begins."""
+    resets: tuple[str, ...] = ()
+    """Context keys that a visit empties unless it sets them, so that no edge reads an earlier visit's."""
 
 
 def _no_children(visit: "Visit", file: str) -> Graph | None:
@@ -73,7 +75,7 @@ class Descent:
     """Values for its context that the graph's own author wrote."""
     values: Context = field(default_factory=dict)
     stop_when: Callable[[Context], bool] | None = None
-    """Asked after each step."""
+    """Asked after each step, of the values that this walk has set."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -163,12 +163,16 @@ def _merged(branches: dict[str, Outcome], ignored: Collection[str]) -> Trail:
 async def _fan_in(visit: Visit) -> Outcome:
     listed = visit.context.get(BRANCH_RESULTS)
     results = [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
+    # A fork can fail although a branch passed, as by its policy or a conflict, and has then merged nothing.
+    before = visit.memory.history[-1]
+    fork_failed = before.node.type == "parallel" and before.outcome.status is Status.FAIL
+    cause = f'"{before.node.id}" failed. {before.outcome.notes}'.strip() if fork_failed else ""
     if not results:
-        return Outcome.failure("No branch left a result to join.")
+        return Outcome.failure(f"No branch left a result to join. {cause}".strip())
     best = min(results, key=lambda item: (_BEST_FIRST.index(Status(str(item["status"]))), item["node_id"]))
     updates = {"parallel.fan_in.best_id": best["node_id"], "parallel.fan_in.best_outcome": best["status"]}
-    if best["status"] == Status.FAIL:
-        return Outcome(status=Status.FAIL, notes="Every branch failed.", context_updates=updates)
+    if reason := "Every branch failed." if best["status"] == Status.FAIL else cause:
+        return Outcome(status=Status.FAIL, notes=reason, context_updates=updates)
     return Outcome(status=Status(str(best["status"])), context_updates=updates)
 
 

@@ -29,11 +29,8 @@ def next_hop(graph: Graph, node: Node, outcome: Outcome, context: Context) -> Ho
     if node.type == "wait.human":
         if chosen := [edge for edge in edges if edge.target in outcome.suggested_next_ids]:
             return _along(_preferred(chosen, outcome) or chosen[0])
-        if outcome.status is Status.FAIL:
-            # A plain edge is a choice, and nobody has made it.
-            label = normal_label(outcome.preferred_label)
-            edges = [edge for edge in edges if edge.condition or (label and _label(edge) == label)]
-    if outcome.status is Status.RETRY and (asking := _retry_edges(edges, outcome, context)):
+        edges = _open_after_gate(graph, edges, outcome)
+    if outcome.status is Status.RETRY and (asking := _retry_edges(graph, edges, outcome, context)):
         return _along(_best(asking))
     if matching := [edge for edge in edges if edge.condition and holds(edge.condition, outcome, context)]:
         return _along(_best(matching))
@@ -60,7 +57,7 @@ def ways_on(graph: Graph, node: Node) -> list[Edge]:
 
 def asks_for_retry(graph: Graph, node: Node, outcome: Outcome, context: Context) -> bool:
     """Whether an edge takes over when the node's own retries have run out."""
-    return bool(_retry_edges(graph.outgoing[node.id], outcome, context))
+    return bool(_retry_edges(graph, graph.outgoing[node.id], outcome, context))
 
 
 def dead_end(graph: Graph, node: Node, outcome: Outcome, context: Context) -> str:
@@ -68,12 +65,14 @@ def dead_end(graph: Graph, node: Node, outcome: Outcome, context: Context) -> st
     edges = graph.outgoing[node.id]
     if not edges:
         return f'"{node.id}" has no edge to take, and is not the exit.'
-    tried = "; ".join(f'"{edge.target}" needs {" && ".join(map(str, edge.condition))}' for edge in edges)
+    tried = "; ".join(
+        f'"{edge.target}" needs {" && ".join(map(str, edge.condition)) or "to be chosen"}' for edge in edges
+    )
     found = {
         clause.key: _actual(clause, outcome, context)[:200] for edge in edges for clause in edge.condition
     }
     seen = ", ".join(f'{key} was "{value}"' for key, value in found.items())
-    return f'No edge out of "{node.id}" could be taken: {tried}; but {seen}.'
+    return f'No edge out of "{node.id}" could be taken: {tried}; but {seen or "none was"}.'
 
 
 def holds(condition: tuple[Clause, ...], outcome: Outcome, context: Context) -> bool:
@@ -91,12 +90,33 @@ def _after_fork(graph: Graph, fork: Node, outcome: Outcome) -> Hop:
     return Hop(join, past_failure=graph.nodes[join].type != "parallel.fan_in")
 
 
-def _retry_edges(edges: list[Edge], outcome: Outcome, context: Context) -> list[Edge]:
-    return [
-        edge
-        for edge in edges
-        if any(str(clause).lower() == "outcome=retry" for clause in edge.condition)
-        and holds(edge.condition, outcome, context)
+def _open_after_gate(graph: Graph, edges: list[Edge], outcome: Outcome) -> list[Edge]:
+    """A gate's plain edges are choices. One is open only if the answer names it, or if it stands alone."""
+    plain = [edge for edge in edges if not edge.condition]
+    label = normal_label(outcome.preferred_label)
+    named = [edge for edge in plain if label and _label(edge) == label]
+    only_way = sum(not edge.on_failure for edge in edges) == 1
+    spare = [edge for edge in plain if only_way or not _label(edge)]
+    alone = len(spare) == 1 and (
+        outcome.status.passed or any(edge.on_failure for edge in _beyond_diamond(graph, spare[0]))
+    )
+    return [edge for edge in edges if edge.condition] + (named or (spare if alone else []))
+
+
+def _beyond_diamond(graph: Graph, edge: Edge) -> list[Edge]:
+    leads_to_one = not edge.condition and graph.nodes[edge.target].type == "conditional"
+    return graph.outgoing[edge.target] if leads_to_one else []
+
+
+def _retry_edges(graph: Graph, edges: list[Edge], outcome: Outcome, context: Context) -> list[Edge]:
+    """Those that ask for a retry, or else those into a diamond that does."""
+
+    def asks(edge: Edge) -> bool:
+        named = any(str(clause).lower() == "outcome=retry" for clause in edge.condition)
+        return named and holds(edge.condition, outcome, context)
+
+    return list(filter(asks, edges)) or [
+        edge for edge in edges if any(map(asks, _beyond_diamond(graph, edge)))
     ]
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 from pydantic import JsonValue
 
+from attractor.engine.memory import merge
 from attractor.graph import values
 from attractor.graph.model import Graph, Node
 from attractor.record.outcome import SUCCESS, Outcome, Status, Trail
@@ -20,10 +21,11 @@ _VARYING = re.compile(
 class Tally:
     def __init__(self, graph: Graph) -> None:
         self.previous = SUCCESS
+        self.updates: dict[str, JsonValue] = {}
         self._graph = graph
-        self._updates: dict[str, JsonValue] = {}
         self._last_work = ("", SUCCESS)
         self._latest: dict[str, Status] = {}
+        self._notes: dict[str, str] = {}
         self._walked_past: dict[str, None] = {}
         self._failures: Counter[tuple[str, str]] = Counter()
         self._most_failures = graph.attributes.read("max_repeated_failures", values.count, 0)
@@ -36,9 +38,10 @@ class Tally:
             Status.SUCCESS,
         )
         self.previous = outcome
-        self._updates.update(outcome.context_updates)
+        merge(self.updates, outcome.context_updates)
         if outcome.status is Status.SKIPPED:
             return None
+        self._notes[node.id] = outcome.notes
         inner = outcome.trail.latest if outcome.trail else {}
         for name, status in {**inner, node.id: outcome.status}.items():
             self._latest[name] = status
@@ -67,6 +70,9 @@ class Tally:
         name, outcome = self._last_work
         return f'"{name}" failed. {outcome.notes}'.strip()
 
+    def notes_of(self, node: Node) -> str:
+        return self._notes.get(node.id, "")
+
     def unmet_gate(self) -> Node | None:
         for name, status in self._latest.items():
             node = self._graph.nodes.get(name)
@@ -88,6 +94,6 @@ class Tally:
             status=status,
             notes=notes,
             preferred_label=self._last_work[1].preferred_label,
-            context_updates=self._updates,
+            context_updates=self.updates,
             trail=Trail(latest=self._latest, walked_past=tuple(self._walked_past)),
         )

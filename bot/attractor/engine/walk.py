@@ -61,7 +61,9 @@ class Walk:
             else:
                 self._memory.context["current_node"] = name
                 break
-            if descent.stop_when and descent.stop_when(self._memory.context):
+            if descent.stop_when and descent.stop_when({**tally.updates, "current_node": name}):
+                if descent.child and (gate := tally.unmet_gate()):
+                    return tally.ending(Status.FAIL, f'It was stopped with the goal gate "{gate.id}" unmet.')
                 return tally.ending(Status.SUCCESS, "Its stop condition held.")
             if isinstance(hop, str):
                 return tally.ending(Status.FAIL, hop)
@@ -114,6 +116,9 @@ class Walk:
                     )
                 )
             raise
+        if keys := run.node_types[node.type].resets:
+            updates = dict.fromkeys(keys, "") | outcome.context_updates
+            outcome = outcome.model_copy(update={"context_updates": updates})
         unusual = {name: value for name, value in (("seconds", _since(began)), ("routing", routing)) if value}
         step = self._record(
             Step.model_validate({"path": path, "outcome": outcome, "at": journal.seconds, **unusual})
@@ -166,7 +171,8 @@ class Walk:
         for target in graph.retry_targets(gate.attributes) + graph.retry_targets(graph.attributes):
             if graph.nodes[target].type != "exit":
                 return Hop(target)
-        return f'The goal gate "{gate.id}" was not met, and has no retry_target.'
+        said = self._tally.notes_of(gate)
+        return f'The goal gate "{gate.id}" was not met, and has no retry_target. {said}'.strip()
 
 
 def _since(began: float) -> float:

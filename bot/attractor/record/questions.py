@@ -50,14 +50,17 @@ class Question(Tagged):
     def choose(self, answer: str) -> Choice | None:
         """None if the answer isn't understood, or could mean two things."""
         typed = " ".join(answer.casefold().split())
-        for matches in (
-            [choice for choice in self.choices if typed == choice.key.casefold()],
-            [choice for choice in self.choices if normal_label(typed) == normal_label(choice.label)],
-            [choice for choice in self.choices if typed == choice.target.casefold()],
-        ):
-            if typed and len(matches) == 1:
-                return matches[0]
-        return self.freeform if typed else None
+        if not typed:
+            return None
+        key, words = split_label(typed)
+        by_key = [choice for choice in self.choices if (key or typed) == choice.key.casefold()]
+        by_label = [choice for choice in self.choices if words == normal_label(choice.label)]
+        if key and by_key:  # both were given, as in "[A] Approve", and they must agree
+            by_key = by_label = [choice for choice in by_key if choice in by_label]
+        by_target = [choice for choice in self.choices if typed == choice.target.casefold()]
+        if matches := by_key or by_label or by_target:
+            return matches[0] if len(matches) == 1 else None
+        return self.freeform
 
     @property
     def options(self) -> str:

@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
@@ -18,8 +21,8 @@ _OTHER_SPELLINGS = {
     "partial": Status.PARTIAL_SUCCESS,
     "partially_succeeded": Status.PARTIAL_SUCCESS,
 }
-_OPENING = re.compile(r'\{\s*"(?:status|outcome|preferred_label|suggested_next_ids|context_updates|notes)"')
-_MOST_CANDIDATES = 20
+_OPENING = re.compile(r'\{(?=\s*")')
+_LONGEST_QUOTE = 2_000
 
 
 def status_named(word: str) -> Status | None:
@@ -65,16 +68,34 @@ def write_status(outcome: Outcome) -> str:
 
 
 def verdict_in(reply: str) -> Outcome | None:
-    """A verdict ends the reply or fills a code block. JSON with other fields is something else's status."""
-    for opening in list(_OPENING.finditer(reply))[: -_MOST_CANDIDATES - 1 : -1]:
-        try:
-            fields, end = json.JSONDecoder().raw_decode(reply, opening.start())
-            verdict = Verdict.model_validate(fields).outcome()
-        except (ValueError, RecursionError):
+    """A verdict ends the reply or fills a code block. JSON with other fields is something else's status.
+
+    Prose is a success, so a verdict that is none is read more freely than one that is.
+    """
+    for fields, start, end in reversed(list(_objects(reply))):
+        word = fields.get("outcome", fields.get("status"))
+        if not isinstance(word, str):
             continue
-        rest = reply[end:].strip()
+        status, rest = status_named(word), reply[end:].strip()
         last = not rest.strip("`. \n")
-        fenced = rest.startswith("```") and status_named(fields.get("outcome") or fields["status"])
-        if fields.keys() <= {"outcome", *Verdict.model_fields} and (last or fenced):
-            return verdict
+        negative = status in (Status.FAIL, Status.RETRY, Status.PARTIAL_SUCCESS)
+        apart = rest.startswith("```") or (negative and not reply[:start].rpartition("\n")[2].strip())
+        if fields.keys() <= {"outcome", *Verdict.model_fields} and (last or (status and apart)):
+            with suppress(ValueError):
+                return Verdict.model_validate(fields).outcome()
+        # "error" is too often what a service answered, quoted by a step that went well.
+        if status and negative and last and word.strip().lower() != "error":
+            return Outcome(status=status, notes=reply[start:end][:_LONGEST_QUOTE])
     return None
+
+
+def _objects(text: str) -> Iterator[tuple[dict[str, Any], int, int]]:
+    """The outermost JSON objects, each with where it starts and ends."""
+    position, decoder = 0, json.JSONDecoder(strict=False)
+    while opening := _OPENING.search(text, position):
+        try:
+            fields, position = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            position = opening.end()
+        else:
+            yield fields, opening.start(), position

@@ -65,7 +65,7 @@ class Transcript:
     """The messages so far, each appended to a file as it comes."""
 
     def __init__(self, journal: Journal, step: str, opening: Opening) -> None:
-        self.messages = _thread(journal.directory / "steps", opening)
+        self.messages = _thread(journal, opening)
         self._path = journal.step_directory(step) / FILE_NAME
         self._secrets = journal.secrets
         if self._path.exists():
@@ -102,18 +102,25 @@ def _adapter() -> TypeAdapter[Opening | Message]:
     return TypeAdapter(Annotated[Opening | Message, Field(discriminator="kind")])
 
 
-def _thread(steps: Path, ours: Opening) -> list[Message]:
-    """All that was said in the steps that this one continues."""
-    parts: list[list[Message]] = []
-    alike, step = True, ours.continues
+def conversation(journal: Journal, step: str) -> list[tuple[Opening, list[Message]]]:
+    """Each step's part of the conversation that ends at this step. Empty if any part has been lost."""
+    parts = []
     while step:
-        opening, messages = read_transcript(steps / step / FILE_NAME)
+        opening, messages = read_transcript(journal.directory / "steps" / step / FILE_NAME)
         if opening is None:
-            break
-        parts.append(_answered(messages))
-        alike &= (opening.model, opening.system, opening.tools) == (ours.model, ours.system, ours.tools)
+            return []
+        parts.append((opening, _answered(messages)))
         step = opening.continues
-    thread = [message for part in reversed(parts) for message in part]
+    return parts[::-1]
+
+
+def _thread(journal: Journal, ours: Opening) -> list[Message]:
+    """All that was said in the steps that this one continues."""
+    parts = conversation(journal, ours.continues)
+    alike = all(
+        (one.model, one.system, one.tools) == (ours.model, ours.system, ours.tools) for one, _ in parts
+    )
+    thread = [message for _, messages in parts for message in messages]
     if alike and not any(REDACTED in repr(message) for message in thread):
         return thread
     # Reasoning is signed for one model and for the exact words before it.

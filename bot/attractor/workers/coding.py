@@ -8,18 +8,19 @@ from attractor.agent.builtin import CODING_TOOLS
 from attractor.agent.hooks import Hooks
 from attractor.agent.loop import Agent, Conclusion, Task
 from attractor.agent.tool import AnyTool, Desk
-from attractor.agent.verdict import REPORT_OUTCOME, REPORT_STATUS
-from attractor.engine.memory import BRANCH_RESULTS, fidelity_of
+from attractor.agent.verdict import REPORT_OUTCOME, REPORT_STATUS, with_status_file
+from attractor.engine.memory import BRANCH_RESULTS, fidelity_of, is_set_by_code
 from attractor.engine.nodes import NodeType, Visit
 from attractor.engine.parallel import FAN_IN
 from attractor.graph import values
 from attractor.graph.variables import expand
 from attractor.llm.model import Model
-from attractor.record.outcome import Outcome
+from attractor.record.outcome import NO_VERDICT, Outcome, Status
+from attractor.record.questions import normal_label
 from attractor.record.templates import Templates
-from attractor.record.transcript import Prompt
+from attractor.record.transcript import Prompt, conversation
 from attractor.workers.preamble import preamble
-from attractor.workers.routes import routes
+from attractor.workers.routes import decides_a_goal_gate, routes
 
 DEFAULT_MAX_TURNS = 100
 LONGEST_RESPONSE = 20_000
@@ -63,10 +64,16 @@ class CodingWorker:
             return ranked
         listed = visit.context[BRANCH_RESULTS]
         assert isinstance(listed, list)
-        results = {str(item["node_id"]): item["status"] for item in listed if isinstance(item, dict)}
+        results = {
+            str(item["node_id"]): item["status"]
+            for item in listed
+            if isinstance(item, dict) and Status(str(item["status"])).passed
+        }
         judged = await self._work(visit, choices=list(results))
         updates = {**ranked.context_updates, **judged.context_updates}
-        if (best := judged.preferred_label) in results:
+        if best := next(
+            (name for name in results if normal_label(name) == normal_label(judged.preferred_label)), ""
+        ):
             updates |= {"parallel.fan_in.best_id": best, "parallel.fan_in.best_outcome": results[best]}
         return judged.model_copy(update={"context_updates": updates})
 
@@ -74,23 +81,29 @@ class CodingWorker:
         fidelity = fidelity_of(visit.graph, visit.node, visit.edge)
         thread = visit.memory.thread_of(visit.graph, visit.node, visit.edge)
         continues = visit.memory.threads.get(thread or "", "")
+        if not conversation(visit.run.journal, continues):
+            continues = ""  # a run can be moved without its transcripts, and is then told of its past instead
         conclusion = await self._converse(visit, fidelity, continues, choices or [])
         if conclusion.context_full and continues:
             conclusion = await self._converse(visit, "summary:high", "", choices or [])
         outcome = conclusion.outcome
+        if outcome.status is Status.SKIPPED and decides_a_goal_gate(visit.graph, visit.node):
+            outcome = NO_VERDICT  # a model may not excuse itself from a goal gate
         response = "\n\n".join(dict.fromkeys(filter(None, (conclusion.text.strip(), outcome.notes))))
         visit.log("response.md", response)
         if len(response := visit.run.journal.secrets.redact(response)) > LONGEST_RESPONSE:
             response = f"{response[:LONGEST_RESPONSE]} [cut]"
         updates = {"last_stage": visit.node.id, "last_response": response}
-        return outcome.model_copy(update={"context_updates": updates | outcome.context_updates})
+        given = {key: value for key, value in outcome.context_updates.items() if not is_set_by_code(key)}
+        return outcome.model_copy(update={"context_updates": updates | given})
 
     async def _converse(self, visit: Visit, fidelity: str, continues: str, choices: list[str]) -> Conclusion:
         attributes, run = visit.node.attributes, visit.run
         tools = self._tools_for(visit)
         writable = any(tool.power == "write" for tool in tools)
         wrap_up_at = attributes.read("wrap_up_at", values.share, float("inf"))
-        required, asked = (attributes.read(key, values.flag, False) for key in ("goal_gate", "ask_verdict"))
+        required = decides_a_goal_gate(visit.graph, visit.node)
+        asked = attributes.read("ask_verdict", values.flag, False)
         hooks = (
             attributes.get(key, visit.graph.attributes.get(key, ""))
             for key in ("tool_hooks.pre", "tool_hooks.post")
@@ -117,7 +130,9 @@ class CodingWorker:
             continues=continues,
         )
         async with visit.workspace.shell(writable) as shell:
-            return await Agent(task, model, Desk(shell, run.journal, visit.path), run.emit).work()
+            return await Agent(
+                task, model, Desk(with_status_file(shell), run.journal, visit.path), run.emit
+            ).work()
 
     def _tools_for(self, visit: Visit) -> list[AnyTool]:
         choices, attributes = visit.run.journal.choices, visit.node.attributes
@@ -149,7 +164,8 @@ class CodingWorker:
             preamble=so_far,
             prompt=filled("prompt") or filled("label") or visit.node.id,
             must_write=filled("must_write"),
-            labels=choices or labels,
+            labels=labels,
+            branches=choices,
             keys=keys,
             setback=visit.setback,
         )

@@ -15,7 +15,7 @@ class _Room(NamedTuple):
 
     total: int
     latest: int
-    """For what the latest step produced."""
+    """For what the latest model's step and those after it produced."""
     earlier: int
     values: int
 
@@ -35,7 +35,8 @@ _OURS = (
     "tool.",
     "human.gate.",
     "last_",
-    "manager.c",
+    "manager.cycle_",
+    "manager.cycles_",
     "manager.last",
     "stack.",
 )
@@ -48,9 +49,10 @@ def preamble(memory: Memory, fidelity: str, thread_ends_at: str = "") -> str:
     room = _ROOM[fidelity]
     news = list(takewhile(lambda past: past.path != thread_ends_at, reversed(memory.history)))
     work = [past for past in news if past.node.type not in ("start", "conditional")]
-    steps, left = [], room.total
-    for index, past in enumerate(work):
-        line = _step(past, room.earlier if index else room.latest)
+    steps, left, ample = [], room.total, room.latest
+    for past in work:
+        line = _step(past, max(ample, room.earlier))
+        ample = 0 if past.node.type == "codergen" else ample - len(line)
         if (left := left - len(line)) < 0:
             break
         steps.append(line)
@@ -74,8 +76,12 @@ def _step(past: Past, room: int) -> str:
 
 
 def _produced(notes: str, updates: Context) -> str:
-    parts = dict.fromkeys(filter(None, (lookup(updates, "last_response"), lookup(updates, "tool.output"))))
-    return "\n".join([*([notes] if notes and notes not in parts else []), *parts]).strip()
+    """A response ends with its notes, and a failed command's notes quote its output. Each is given once."""
+    texts = (notes, lookup(updates, "last_response"), lookup(updates, "tool.output"))
+    parts = list(dict.fromkeys(text.strip() for text in texts if text))
+    return "\n".join(
+        part for part in parts if not any(other != part and other.endswith(part) for other in parts)
+    )
 
 
 def _branches(results: JsonValue) -> Iterator[str]:

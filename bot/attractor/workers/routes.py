@@ -1,19 +1,11 @@
 """What a node's verdict can steer, so that its model can be told. Pure."""
 
+from attractor.engine.memory import is_set_by_code
+from attractor.graph import values
 from attractor.graph.model import Edge, Graph, Node
 from attractor.record.status_file import status_named
 
-_SET_BY_CODE = (
-    "tool.",
-    "human.",
-    "parallel.",
-    "manager.",
-    "stack.",
-    "internal.",
-    "graph.",
-    "iteration",
-    "failure_class",
-)
+_ALSO_OURS = ("outcome", "iteration", "failure_class")
 
 
 def routes(graph: Graph, node: Node) -> tuple[list[str], list[str]]:
@@ -32,7 +24,7 @@ def routes(graph: Graph, node: Node) -> tuple[list[str], list[str]]:
             key = clause.key.removeprefix("context.")
             if key == "preferred_label" or (direct and key == "outcome" and not status_named(clause.value)):
                 labels[clause.value] = None
-            elif direct and key != "outcome" and not key.startswith(_SET_BY_CODE):
+            elif direct and key not in _ALSO_OURS and not is_set_by_code(key):
                 clauses[f"{key} (compared with {clause.value or 'nothing'})"] = None
         onward = {
             edge.target
@@ -42,6 +34,15 @@ def routes(graph: Graph, node: Node) -> tuple[list[str], list[str]]:
         waiting += sorted(onward - seen)
         seen |= onward
     return list(filter(None, labels)), list(clauses)
+
+
+def decides_a_goal_gate(graph: Graph, node: Node) -> bool:
+    """It is one, or a diamond that passes its outcome on is."""
+    reached = [node]
+    for source in reached:
+        after = (graph.nodes[edge.target] for edge in graph.outgoing[source.id])
+        reached += [other for other in after if other.type == "conditional" and other not in reached]
+    return any(other.attributes.read("goal_gate", values.flag, False) for other in reached)
 
 
 def _label(edge: Edge) -> str:
