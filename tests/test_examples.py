@@ -160,7 +160,7 @@ def test_an_interrupted_run_repeats_no_finished_step(options, project, tmp_path)
 def test_all_together_merges_its_branches_and_takes_a_revision(play, project):
     acts = {
         "Carry out": [write("a.txt", "ok\n")],
-        "CHANGES.md": [write("CHANGES.md", "New")],
+        "Describe that": [write("CHANGES.md", "New")],
         "Add b": [write("b.txt", "b")],
     }
     result = play("all-together", acts, params=BUILD, interviewer=attractor.Answers("Add b", "accept"))

@@ -11,7 +11,7 @@ from statistics import median
 
 from scripts.benchmarks.engine_sample import HANDLERS, LINTED, SIDES, Case
 from scripts.benchmarks.installs import ROOT
-from scripts.benchmarks.report import _table, _verdict
+from scripts.benchmarks.report import table, verdict
 
 _MILLISECONDS, _COUNT, _FACTOR = "{:,.2f} ms", "{:,.0f}", "{:,.2f}"
 _TIME_TARGET, _BYTES_TARGET, _START_TARGET = Fraction(1, 2), Fraction(1, 10), Fraction(1, 3)
@@ -43,7 +43,7 @@ def report(wholes, syncs, resumes, starts, disk, pins):
     counts = f"Interleaved samples of each case: {runs}; of the last: {len(starts['ours'])}."
     rows = [*_runs(wholes, syncs), *_others(resumes, starts)]
     heading = f"{counts} Figures are medians, with the range of times in brackets. {_conditions(disk, pins)}"
-    return "\n\n".join([heading, _table(_HEADER, rows), _NOTES])
+    return "\n\n".join([heading, table(_HEADER, rows), _NOTES])
 
 
 def _runs(wholes, syncs):
@@ -64,7 +64,7 @@ def _runs(wholes, syncs):
             growth = [median(later) / median(earlier) for later, earlier in pairs]
             mine, peer, default = map(_FACTOR.format, growth)
             name = f"Time a step at {long.steps:,} over that at {short.steps:,}, {handler}"
-            yield name, mine, peer, "", _verdict(growth[0], _FLAT), default
+            yield name, mine, peer, "", verdict(growth[0], _FLAT), default
     for case in ours:
         yield _row(f"Bytes, {_name(case)}", column(case, "bytes"), _COUNT, _BYTES_TARGET)
     for case in ours:
@@ -90,7 +90,7 @@ def _name(case):
 def _row(name, sides, form, target=None):
     ours, peer, *default = (_figure(values, form) for values in sides)
     ratio = median(sides[0]) / median(sides[1])
-    return name, ours, peer, f"{ratio:.3f}", _verdict(ratio, target) if target else "", "".join(default)
+    return name, ours, peer, f"{ratio:.3f}", verdict(ratio, target) if target else "", "".join(default)
 
 
 def _figure(values, form):

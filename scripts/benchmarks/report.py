@@ -38,7 +38,7 @@ def report(samples, installs, python):
     return "\n\n".join(
         [
             f"{counts}. Figures are medians, with the range of times in brackets. {_conditions(python)}",
-            _table(("Measure", "Attractor Bot", "PR-Agent", "Ratio", "Target"), _compared(samples, installs)),
+            table(("Measure", "Attractor Bot", "PR-Agent", "Ratio", "Target"), _compared(samples, installs)),
             _other_cases(samples),
             _NOTES.format(checkout=median(_column(first, "checkout"))),
         ]
@@ -55,7 +55,7 @@ def _compared(samples, installs):
     yield _row("Peak memory, first review", *both("first", "memory"), _MEBIBYTES, _MEMORY_TARGET)
     yield _row("Peak memory, later review", *both("later", "memory"), _MEBIBYTES, _MEMORY_TARGET)
     ours, peer = both("first", "api")
-    yield *_row("GitHub API requests", ours, peer, _COUNT)[:-1], _verdict(max(ours), _MOST_REQUESTS)
+    yield *_row("GitHub API requests", ours, peer, _COUNT)[:-1], verdict(max(ours), _MOST_REQUESTS)
     yield _row("Git HTTP requests", *both("first", "git"), _COUNT)
     yield _row("Model calls", *both("first", "calls"), _COUNT)
     yield _row("Input tokens", *both("first", "tokens"), _COUNT)
@@ -74,10 +74,10 @@ def _compared(samples, installs):
 def _row(name, ours, peer, form, target=None):
     ratio = median(ours) / median(peer) if median(peer) else None
     cells = _figure(ours, form), _figure(peer, form), "" if ratio is None else f"{ratio:.2f}"
-    return name, *cells, _verdict(ratio, target) if target else ""
+    return name, *cells, verdict(ratio, target) if target else ""
 
 
-def _verdict(value, most):
+def verdict(value, most):
     return f"at most {most}: {'met' if value <= most else '**missed**'}"
 
 
@@ -99,7 +99,7 @@ def _other_cases(samples):
         )
         for name, runs in samples["others"].items()
     ]
-    return _table(("Attractor Bot alone", *(title for title, _ in columns.values())), rows)
+    return table(("Attractor Bot alone", *(title for title, _ in columns.values())), rows)
 
 
 def _column(runs, key):
@@ -111,7 +111,7 @@ def _figure(values, form):
     return form.format(median(values)) + spread
 
 
-def _table(header, rows):
+def table(header, rows):
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
 
 

@@ -16,6 +16,7 @@ def verdict(status, **more):
         ([Say("Done.")], {}, "success", 1),
         ([LOOK + verdict("FAIL")], {}, "fail", 1),
         ([LOOK, Say()], {}, "success", 2),
+        ([[Call("bash", {"command": "false"}), *verdict("success")], verdict("fail")], {}, "fail", 2),
         ([[Call("fly")], Say(), Say()], {}, "fail", 3),
         ([LOOK, Say(), Say()], {"verdict": "asked"}, "fail", 3),
         ([LOOK, Say("Let me check the callers."), LOOK, verdict("fail")], {"verdict": "asked"}, "fail", 4),

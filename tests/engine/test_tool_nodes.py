@@ -130,3 +130,9 @@ def test_a_listener_hears_a_run_its_branches_and_its_questions_in_order(project)
         "RunStarted StepStarted Step StepStarted BranchStarted StepStarted Step BranchEnded "
         "BranchStarted StepStarted QuestionAsked QuestionAnswered Step BranchEnded Step Ended"
     )
+
+
+def test_a_command_can_name_the_working_directory_and_the_run_does_not_keep_it(project):
+    result = project.play(f"start -> a -> exit; a {tool('test ${context.target_dir} = $PWD')}")
+    assert result.status == "success"
+    assert str(project.directory) not in (result.directory / "checkpoint.json").read_text()

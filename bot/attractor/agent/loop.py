@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from attractor.agent.hooks import Hooks
-from attractor.agent.tool import AnyTool, Desk, ToolError
+from attractor.agent.tool import AnyTool, Desk, Failed, ToolError
 from attractor.agent.verdict import status_left
 from attractor.llm.errors import ContextFull
 from attractor.llm.model import Model, Request
@@ -151,8 +151,8 @@ class Agent:
 
     async def _run(self, calls: Sequence[ToolCall]) -> Outcome | None:
         answers = [await self._answer(call) for call in calls]
-        mistaken = any(isinstance(answer, ToolError) for answer in answers)
-        self._used_tools = not mistaken
+        self._used_tools = not any(isinstance(answer, ToolError) for answer in answers)
+        mistaken = any(isinstance(answer, ToolError | Failed) for answer in answers)
         verdict = None
         for call, answer in zip(calls, answers, strict=True):
             if call.name == "report_outcome" and self._verdict == "optional":
@@ -161,7 +161,7 @@ class Agent:
                 # The model gave this verdict without knowing that another of its calls would fail.
                 verdict = None if mistaken else answer
                 text = (
-                    "Not recorded, because another call failed. Deal with that first."
+                    "Not recorded, because another call failed. Look at it, then report again."
                     if mistaken
                     else "Recorded."
                 )

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from attractor.agent.file_tools import clip_line
-from attractor.agent.tool import Arguments, Desk, Tool, ToolError
+from attractor.agent.tool import Arguments, Desk, Failed, Tool, ToolError
 
 _SEARCH_SECONDS = 30
 _MOST_MATCHES = 200
@@ -40,9 +40,9 @@ class Bash(Arguments):
 async def _bash(call: Bash, desk: Desk) -> str:
     seen = await desk.shell.run(["bash", "-c", call.command], call.timeout_seconds)
     if seen.exit_code is None:
-        return f"{seen.output}\n[Killed after {call.timeout_seconds} s.]".lstrip("\n")
+        return Failed(f"{seen.output}\n[Killed after {call.timeout_seconds} s.]".lstrip("\n"))
     if seen.exit_code:
-        return f"{seen.output}\n[Exit code {seen.exit_code}.]".lstrip("\n")
+        return Failed(f"{seen.output}\n[Exit code {seen.exit_code}.]".lstrip("\n"))
     return seen.output if seen.output.strip() else "[No output.]"
 
 

@@ -30,6 +30,10 @@ class ToolError(Exception):
     """The call was wrong. The model is told why, and may try again."""
 
 
+class Failed(str):
+    """The result of a call that was right, and whose command did not succeed."""
+
+
 @dataclass(frozen=True)
 class Desk:
     """What a tool has to work with."""

@@ -18,11 +18,14 @@ _STATUS_FILE = f"attractor-{NAME}"
 
 class ReportOutcome(Arguments):
     """End this step and say how it came out. It may come last in a reply that holds other calls: if one of
-    those fails, the step goes on and you see why."""
+    those fails or exits with an error, the step goes on and you see why."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    status: str = Field(pattern=r"\S", description="success, partial_success, retry or fail")
+    status: str = Field(
+        pattern=r"\S",
+        description="success; partial_success if some is undone; retry if trying again may help; or fail",
+    )
     preferred_label: str | None = Field(None, description="Only if the task names labels to choose from.")
     suggested_next_ids: list[str] | None = Field(None, description="Only if the task names next steps.")
     context_updates: dict[str, Any] | None = Field(None, description="Only values that the task asks for.")

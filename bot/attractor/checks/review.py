@@ -11,7 +11,7 @@ from attractor.engine.nodes import NodeType, Visit
 from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.templates import Templates
 
-_EMPTY = Outcome(status=Status.SUCCESS, preferred_label="empty")
+_EMPTY = Outcome.model_construct(status=Status.SUCCESS, preferred_label="empty")
 _templates = Templates(__file__, printable=printable)
 
 

@@ -11,6 +11,7 @@ from attractor.engine.memory import updates_of
 from attractor.engine.nodes import Visit
 from attractor.engine.routing import asks_for_retry
 from attractor.graph import values
+from attractor.record.artifacts import write_whole
 from attractor.record.events import StepRetrying
 from attractor.record.faults import Fault, Outage
 from attractor.record.outcome import NO_VERDICT, Outcome, Status
@@ -27,7 +28,7 @@ async def settle(visit: Visit) -> Outcome:
             f'"{visit.node.id}" needs the file {visit.node.absent_files[0]}, which is absent. Add it.'
         )
     promised = visit.text("must_write") if "must_write" in attributes and not visit.run.simulated else ""
-    before = promised and visit.workspace.files.stamp(promised)
+    before = promised and _stamp_at_first_entry(visit, promised)
 
     def missed() -> str:
         return promised and _missed(visit, promised, before)
@@ -58,7 +59,9 @@ async def _with_retries(visit: Visit, missed: Callable[[], str]) -> Outcome:
         if attempt > retries:
             break
         delay = min(_FIRST_DELAY * 2 ** min(attempt - 1, 10), _LONGEST_DELAY) * random.uniform(0.5, 1.5)
-        visit.run.emit(StepRetrying(visit.path, attempt + 1, delay, outcome.notes))
+        visit.run.emit(
+            StepRetrying(visit.path, attempt + 1, delay, visit.run.journal.secrets.redact(outcome.notes))
+        )
         visit = replace(visit, setback=outcome.notes)
         await asyncio.sleep(delay)
     if asks_for_retry(visit.graph, visit.node, outcome, {**visit.context, **updates_of(outcome)}):
@@ -84,15 +87,23 @@ async def _attempt(visit: Visit, last: bool) -> Outcome:
     except Exception as error:
         return Outcome.failure(f"{type(error).__name__}: {error}")
     if outcome.status is Status.SKIPPED and visit.node.attributes.read("auto_status", values.flag, False):
-        return outcome if _is_goal_gate(visit) else outcome.model_copy(update={"status": Status.SUCCESS})
+        return outcome if visit.node.is_goal_gate else outcome.model_copy(update={"status": Status.SUCCESS})
     return outcome
 
 
-def _missed(visit: Visit, name: str, before: object) -> str:
+def _stamp_at_first_entry(visit: Visit, name: str) -> str:
+    """A child graph may have written the file before a resume, in a step that won't run again."""
+    kept = visit.run.journal.step_directory(visit.path) / "must_write.stamp"
+    if not visit.graph.child_file(visit.node) or not kept.exists():
+        write_whole(kept, repr(visit.workspace.files.stamp(name)))
+    return kept.read_text()
+
+
+def _missed(visit: Visit, name: str, before: str) -> str:
     """Why the file doesn't count as written in this visit. Empty if it does."""
     files = visit.workspace.files
     stamp = files.stamp(name)
-    if stamp is None or stamp == before:
+    if stamp is None or repr(stamp) == before:
         return f"It must write {name}, and did not."
     with suppress(FileRefused):  # too large to read, so not empty
         if not files.read(name).strip():
@@ -103,9 +114,5 @@ def _missed(visit: Visit, name: str, before: object) -> str:
 def _given_up(visit: Visit, reason: str, wrote: bool, verdict: bool) -> Outcome:
     """A partial success meets a goal gate, which only a verdict may do."""
     allowed = visit.node.attributes.read("allow_partial", values.flag, False)
-    partial = allowed and wrote and (verdict or not _is_goal_gate(visit))
+    partial = allowed and wrote and (verdict or not visit.node.is_goal_gate)
     return Outcome(status=Status.PARTIAL_SUCCESS if partial else Status.FAIL, notes=reason)
-
-
-def _is_goal_gate(visit: Visit) -> bool:
-    return visit.node.attributes.read("goal_gate", values.flag, False)

@@ -9,19 +9,14 @@ from attractor.engine.nodes import Descent, NodeType, Visit
 from attractor.engine.routing import holds
 from attractor.graph import values
 from attractor.graph.conditions import Clause, parse_condition
-from attractor.graph.model import Graph, Node
+from attractor.graph.model import Graph
 from attractor.graph.variables import expand, variables_in
 from attractor.record.outcome import SUCCESS, Outcome, Status, Trail
 
-_ABSENT = Outcome(status=Status.SUCCESS, notes="Its child graph is absent, so it was not simulated.")
+_ABSENT = Outcome.model_construct(
+    status=Status.SUCCESS, notes="Its child graph is absent, so it was not simulated."
+)
 _ACTION = values.one_of("observe", "steer", "wait")
-
-
-def child_file(graph: Graph, node: Node) -> str:
-    """The file that a node runs, as written. Empty if it runs none."""
-    if node.type == "stack.manager_loop":
-        return node.attributes.get("stack.child_dotfile") or graph.attributes.get("stack.child_dotfile", "")
-    return node.attributes.get("dot_file", "") if node.type == "pipeline" else ""
 
 
 async def _child(visit: Visit) -> Outcome:
@@ -33,7 +28,7 @@ async def _child(visit: Visit) -> Outcome:
 
 async def _supervise(visit: Visit) -> Outcome:
     attributes = visit.node.attributes
-    from_file = bool(child_file(visit.graph, visit.node))
+    from_file = bool(visit.graph.child_file(visit.node))
     child = _load(visit) if from_file else None
     if from_file and child is None:
         return _ABSENT
@@ -74,7 +69,7 @@ async def _supervise(visit: Visit) -> Outcome:
 
 
 def _load(visit: Visit) -> Graph | None:
-    return visit.run.load_child(visit, expand(child_file(visit.graph, visit.node), visit.memory.value_of))
+    return visit.run.load_child(visit, expand(visit.graph.child_file(visit.node), visit.memory.value_of))
 
 
 def _descent(
@@ -105,6 +100,7 @@ def _descent(
         workspace=workspace,
         literals=literals,
         values={**others, **extra},
+        gated=visit.memory.decides_a_goal_gate(graph, visit.node),
         stop_when=stop_when if watches else None,
     )
 

@@ -3,10 +3,11 @@
 import asyncio
 from dataclasses import replace
 
-from attractor.engine.memory import Memory
+from attractor.engine.memory import TARGET_DIRECTORY, Memory
 from attractor.engine.nodes import Descent, Run
 from attractor.engine.walk import Walk
 from attractor.graph.model import Graph
+from attractor.record.checkpoint import write_checkpoint
 from attractor.record.entries import Ended
 from attractor.record.events import RunStarted
 from attractor.record.faults import BudgetSpent, Fault
@@ -19,6 +20,9 @@ async def execute(graph: Graph, run: Run) -> Result:
     """The graph must have passed lint without errors."""
     journal = run.journal
     memory = Memory.beginning(graph, journal.params)
+    if run.workspace:
+        files = run.workspace.files
+        memory.settle({TARGET_DIRECTORY: str(files.shown_as / files.relative("."))})
     run.emit(RunStarted(journal.begun.pipeline, journal.directory))
     ending: Outcome | Fault
     try:
@@ -26,9 +30,9 @@ async def execute(graph: Graph, run: Run) -> Result:
     except Fault as fault:
         ending = fault
     except asyncio.CancelledError:
-        _end(run, Fault("The run was interrupted."))
+        _end(run, Fault("The run was interrupted."), memory)
         raise
-    _end(run, ending)
+    _end(run, ending, memory)
     return replace(
         Result.of(journal), context=memory.context, fault=ending if isinstance(ending, Fault) else None
     )
@@ -58,7 +62,7 @@ async def _in_time(walk: Walk, run: Run) -> Outcome:
         raise run.budget.out_of_time() from None
 
 
-def _end(run: Run, ending: Outcome | Fault) -> None:
+def _end(run: Run, ending: Outcome | Fault, memory: Memory) -> None:
     at = run.journal.seconds
     if isinstance(ending, Outcome):
         state = "finished" if ending.status.passed else "failed"
@@ -71,4 +75,7 @@ def _end(run: Run, ending: Outcome | Fault) -> None:
     else:
         spent = isinstance(ending, BudgetSpent)
         ended = Ended(state="stopped", status=Status.FAIL, reason=str(ending), at=at, out_of_budget=spent)
-    run.emit(run.journal.append(ended))
+    ended = run.journal.append(ended)
+    memory.context.pop(TARGET_DIRECTORY, None)  # a run holds no absolute path
+    write_checkpoint(run.journal, ended, memory.context)
+    run.emit(ended)

@@ -20,8 +20,8 @@ _MODE = values.one_of("choice", "freeform", "yes_no")
 _MOST_TRIES = 20
 _MOST_ATTACHMENTS = 20
 _LONGEST_ATTACHMENT = 100_000
-_YES = Choice(key="Y", label="Yes")
-_NO = Choice(key="N", label="No", status=Status.FAIL)
+_YES = Choice.model_construct(key="Y", label="Yes")
+_NO = Choice.model_construct(key="N", label="No", status=Status.FAIL)
 
 
 async def _gate(visit: Visit) -> Outcome:

@@ -3,7 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -16,8 +16,18 @@ from attractor.record.outcome import Outcome
 Context = Mapping[str, JsonValue]
 
 BRANCH_RESULTS = "parallel.results"
+TARGET_DIRECTORY = "context.target_dir"
 _STEPS_REMEMBERED = 50
-_SET_BY_CODE = ("tool.", "human.gate.", "parallel.", "manager.", "stack.", "internal.", "graph.")
+_SET_BY_CODE = (
+    "tool.",
+    "human.gate.",
+    "parallel.",
+    "manager.",
+    "stack.",
+    "internal.",
+    "graph.",
+    "target_dir",
+)
 
 
 class Past(NamedTuple):
@@ -70,6 +80,8 @@ class Memory:
     threads: dict[str, str] = field(default_factory=dict)
     """For each conversation, the path of its last step."""
     iteration: int = 0
+    gated: bool = False
+    """What this walk comes to decides a goal gate in a graph around it."""
 
     @classmethod
     def beginning(cls, graph: Graph, params: Mapping[str, str]) -> "Memory":
@@ -80,7 +92,13 @@ class Memory:
 
     def copy(self) -> "Memory":
         context = {**self.context, "preferred_label": ""}
-        return Memory(context, set(self.literals), self.history.copy(), dict(self.threads), self.iteration)
+        return replace(
+            self,
+            context=context,
+            literals=set(self.literals),
+            history=self.history.copy(),
+            threads=dict(self.threads),
+        )
 
     def enter(self, graph: Graph, keep_goal: bool = False) -> None:
         """Takes in a graph's attributes. Its own goal, if it has one, becomes the goal."""
@@ -124,6 +142,16 @@ class Memory:
         # With no name it goes on from the model's step before it, if that kept a conversation.
         before = next((past.path for past in reversed(self.history) if past.node.type == "codergen"), None)
         return next((name for name, path in self.threads.items() if path == before), f"#{node.id}")
+
+    def decides_a_goal_gate(self, graph: Graph, node: Node) -> bool:
+        """It is one, or its outcome is passed on to one: by diamonds, or by the exit of a child graph."""
+        reached = [node]
+        for source in reached:
+            after = (graph.nodes[edge.target] for edge in graph.outgoing[source.id])
+            reached += [
+                other for other in after if other.type in ("conditional", "exit") and other not in reached
+            ]
+        return any(self.gated if other.type == "exit" else other.is_goal_gate for other in reached)
 
     def value_of(self, name: str) -> str | None:
         """A variable in a prompt or a command."""

@@ -74,6 +74,8 @@ class Descent:
     literals: Mapping[str, str] = field(default_factory=dict)
     """Values for its context that the graph's own author wrote."""
     values: Context = field(default_factory=dict)
+    gated: bool = False
+    """Its outcome decides a goal gate."""
     stop_when: Callable[[Context], bool] | None = None
     """Asked after each step, of the values that this walk has set."""
 

@@ -156,6 +156,7 @@ class Walk:
         memory = self._memory.copy()
         memory.settle(descent.literals)
         memory.update(descent.values)
+        memory.gated = descent.gated
         if descent.child:
             memory.iteration = memory.context["iteration"] = 0
             memory.enter(descent.child, keep_goal="goal" in descent.literals)

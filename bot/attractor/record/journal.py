@@ -80,11 +80,13 @@ class Journal:
 
     @classmethod
     def open(cls, directory: Path, secrets: Secrets) -> "Journal":
-        """Opens a run to go on with it. A last line that a crash left unfinished is discarded."""
-        whole = _whole_lines(directory)
-        entries = _parse(directory / FILE_NAME, whole)
-        os.truncate(directory / FILE_NAME, len(whole))
-        return cls(directory, secrets, entries)
+        return cls.read(directory).reopened(secrets)
+
+    def reopened(self, secrets: Secrets) -> "Journal":
+        """Readies a run to go on. A last line that a crash left unfinished is discarded."""
+        os.truncate(self._path, len(_whole_lines(self.directory)))
+        self.secrets = secrets
+        return self
 
     @property
     def seconds(self) -> float:

@@ -46,7 +46,7 @@ class Reply(Tagged):
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     stop: Stop = "end"
-    usage: Usage = Usage()
+    usage: Usage = Usage.model_construct()
     native: tuple[dict[str, JsonValue], ...] = ()
     """The provider's own form of this reply, which holds reasoning that must go back unchanged."""
 

@@ -1,4 +1,4 @@
-"""A run's directory: where it goes, and the files that are views of its journal."""
+"""A run's directory: where it goes, how it finds other directories, and its manifest."""
 
 import json
 import os
@@ -10,16 +10,8 @@ from pathlib import Path
 from attractor import __version__
 from attractor.graph.model import Graph
 from attractor.record.artifacts import write_whole
-from attractor.record.entries import Pointer, Step
+from attractor.record.entries import Pointer
 from attractor.record.journal import VERSION, Journal
-from attractor.record.paths import node_of, scope_of
-from attractor.record.result import Result
-
-_RETRIES = "internal.retry_count."
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def runs_directory(environment: Mapping[str, str]) -> Path:
@@ -56,25 +48,6 @@ def write_manifest(journal: Journal, graph: Graph) -> None:
         "engine": f"attractor-bot {__version__}",
     }
     write_whole(journal.directory / "manifest.json", json.dumps(manifest))
-
-
-def write_checkpoint(journal: Journal, result: Result) -> None:
-    """The spec's checkpoint.json, as of the run's last ending. Nothing reads it back."""
-    steps = (path for path, visit in journal.visits.items() if isinstance(visit, Step))
-    context = result.context
-    checkpoint = {
-        "version": VERSION,
-        "timestamp": now(),
-        "state": result.state,
-        "current_node": context.get("current_node"),
-        "completed_nodes": [node_of(path) for path in steps if not scope_of(path)],
-        "node_retries": {
-            key.removeprefix(_RETRIES): n for key, n in context.items() if key.startswith(_RETRIES)
-        },
-        "context": journal.secrets.scrub(context),
-        "logs": [result.reason] if result.reason else [],
-    }
-    write_whole(journal.directory / "checkpoint.json", json.dumps(checkpoint, separators=(",", ":")))
 
 
 def _digest(path: Path) -> str:

@@ -8,13 +8,14 @@ from attractor.engine.execute import execute
 from attractor.engine.nodes import Run
 from attractor.record import lock
 from attractor.record.budget import Budget
+from attractor.record.checkpoint import now
 from attractor.record.entries import Begun
 from attractor.record.events import Notice
 from attractor.record.journal import FILE_NAME, VERSION, Journal, occupied
 from attractor.record.result import Result
 from attractor.runs import registry
 from attractor.runs.children import Children
-from attractor.runs.directory import now, point_at, write_checkpoint, write_manifest
+from attractor.runs.directory import point_at, write_manifest
 from attractor.runs.models import Models
 from attractor.runs.plan import Plan
 from attractor.runs.preflight import Cleared, preflight
@@ -76,7 +77,6 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         )
         run = Run(journal, Budget(caps, journal), plan.emit, types, workspace, plan.interviewer, children)
         result = await execute(plan.pipeline.graph, run)
-        write_checkpoint(journal, result)
         if result.status == "success":
             shutil.rmtree(plan.directory / "worktrees", ignore_errors=True)
         return result

@@ -9,7 +9,6 @@ from attractor.record.faults import Fault, did_you_mean
 from attractor.runs.pipelines import Pipeline, Transform
 from attractor.runs.remote import fetch_pipeline
 from attractor.runs.sources import Folder, Pinned, Shelf, Source, decoded
-from attractor.runs.trusted import Trusted
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,8 @@ async def locate(
         path = file.name
         source = Pinned({path: decoded(content, str(file))}, Folder.around(file.parent, cwd))
     else:
+        from attractor.runs.trusted import Trusted  # slow to import, and a file needs none of it
+
         return from_shelf(
             str(named), Shelf((await Trusted.around(cwd, environment, settings_from)).files), transforms
         )

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from attractor.record.checkpoint import now
 from attractor.record.entries import Resumed
 from attractor.record.faults import Fault
 from attractor.record.journal import Journal
 from attractor.record.paths import node_of
 from attractor.record.questions import Question
 from attractor.record.result import Result
-from attractor.runs.directory import follow, now
+from attractor.runs.directory import follow
 from attractor.runs.launch import launch
 from attractor.runs.pipelines import Pipeline
 from attractor.runs.plan import Plan
@@ -70,7 +71,7 @@ async def go_on(
         plan = await reviewing_branch(plan)
 
     def reopen(cleared: Cleared, stack: AsyncExitStack) -> Journal:
-        opened = Journal.open(plan.directory, plan.secrets)
+        opened = journal.reopened(plan.secrets)
         added = {name: value for name, value in plan.params.items() if name not in opened.params}
         spent = opened.ended is not None and opened.ended.out_of_budget
         opened.append(

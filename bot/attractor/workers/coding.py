@@ -20,7 +20,7 @@ from attractor.record.questions import normal_label
 from attractor.record.templates import Templates
 from attractor.record.transcript import Prompt, conversation
 from attractor.workers.preamble import preamble
-from attractor.workers.routes import decides_a_goal_gate, routes
+from attractor.workers.routes import routes
 
 DEFAULT_MAX_TURNS = 100
 LONGEST_RESPONSE = 20_000
@@ -87,7 +87,7 @@ class CodingWorker:
         if conclusion.context_full and continues:
             conclusion = await self._converse(visit, "summary:high", "", choices or [])
         outcome = conclusion.outcome
-        if outcome.status is Status.SKIPPED and decides_a_goal_gate(visit.graph, visit.node):
+        if outcome.status is Status.SKIPPED and visit.memory.decides_a_goal_gate(visit.graph, visit.node):
             outcome = NO_VERDICT  # a model may not excuse itself from a goal gate
         response = "\n\n".join(dict.fromkeys(filter(None, (conclusion.text.strip(), outcome.notes))))
         visit.log("response.md", response)
@@ -102,7 +102,7 @@ class CodingWorker:
         tools = self._tools_for(visit)
         writable = any(tool.power == "write" for tool in tools)
         wrap_up_at = attributes.read("wrap_up_at", values.share, float("inf"))
-        required = decides_a_goal_gate(visit.graph, visit.node)
+        required = visit.memory.decides_a_goal_gate(visit.graph, visit.node)
         asked = attributes.read("ask_verdict", values.flag, False)
         hooks = (
             attributes.get(key, visit.graph.attributes.get(key, ""))

@@ -1,7 +1,6 @@
 """What a node's verdict can steer, so that its model can be told. Pure."""
 
 from attractor.engine.memory import is_set_by_code
-from attractor.graph import values
 from attractor.graph.model import Edge, Graph, Node
 from attractor.record.status_file import status_named
 
@@ -34,15 +33,6 @@ def routes(graph: Graph, node: Node) -> tuple[list[str], list[str]]:
         waiting += sorted(onward - seen)
         seen |= onward
     return list(filter(None, labels)), list(clauses)
-
-
-def decides_a_goal_gate(graph: Graph, node: Node) -> bool:
-    """It is one, or a diamond that passes its outcome on is."""
-    reached = [node]
-    for source in reached:
-        after = (graph.nodes[edge.target] for edge in graph.outgoing[source.id])
-        reached += [other for other in after if other.type == "conditional" and other not in reached]
-    return any(other.attributes.read("goal_gate", values.flag, False) for other in reached)
 
 
 def _label(edge: Edge) -> str:

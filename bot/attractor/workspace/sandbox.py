@@ -17,9 +17,11 @@ SCRATCH = Path("/tmp")
 OURS = Path("/run/attractor")
 """Where a command sees what the bot lends it."""
 
-_ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+_ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent")
 _QUIET_TOOLS = {"LANG": "C.UTF-8", "TERM": "dumb", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
 _NO_NESTING = ("--unshare-user", "--disable-userns")
+# --die-with-parent takes hold only once the sandbox is set up. Until then, this ends it if the bot dies.
+_GUARD = '(read -r _ <"/dev/fd/$0"; kill -KILL 0) >/dev/null 2>&1 & exec "$@"'
 
 
 class NoSandbox(Fault):
@@ -106,7 +108,14 @@ class Sandbox:
             for name, value in environment.items():
                 options += ["--setenv", name, value]
             listed = opened.enter_context(descriptor_of(b"".join(os.fsencode(x) + b"\0" for x in options)))
-            yield Launch([self.program, "--args", str(listed), "--"], [listed, *passed])
+            lifeline, held = os.pipe()
+            opened.callback(os.close, lifeline)
+            opened.callback(os.close, held)
+            argv = ["/bin/sh", "-c", _GUARD, str(lifeline), self.program]
+            argv += ["--sync-fd", str(lifeline), "--args", str(listed), "--"]
+            # --new-session would take the sandbox's first process out of the group that the guard kills.
+            argv.append(shutil.which("setsid", path=os.defpath) or "setsid")
+            yield Launch(argv, [lifeline, listed, *passed])
 
     def _machine(self, scratch: Path, targets: Sequence[Path]) -> Iterator[str | Path]:
         yield from (*_ISOLATION, "--dev", "/dev", "--proc", "/proc", *self._system())
