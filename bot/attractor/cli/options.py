@@ -26,7 +26,7 @@ def _contents(name: str) -> str:
             content = file.read(MAX_PARAM_BYTES + 1)
         if len(content) > MAX_PARAM_BYTES:
             raise click.BadParameter(f"{name!r} passes the limit of {MAX_PARAM_BYTES // 1_000_000} MB.")
-        return content.decode("utf-8-sig")
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise click.BadParameter(f"{name!r} is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, RuntimeError) as error:

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from attractor.engine.memory import TARGET_DIRECTORY, Memory
+from attractor.engine.memory import Memory
 from attractor.engine.nodes import Descent, Run
 from attractor.engine.walk import Walk
 from attractor.graph.model import Graph
@@ -22,7 +22,7 @@ async def execute(graph: Graph, run: Run) -> Result:
     memory = Memory.beginning(graph, journal.params)
     if run.workspace:
         files = run.workspace.files
-        memory.settle({TARGET_DIRECTORY: str(files.shown_as / files.relative("."))})
+        memory.directory = str(files.shown_as / files.relative("."))
     run.emit(RunStarted(journal.begun.pipeline, journal.directory))
     ending: Outcome | Fault
     try:
@@ -76,6 +76,5 @@ def _end(run: Run, ending: Outcome | Fault, memory: Memory) -> None:
         spent = isinstance(ending, BudgetSpent)
         ended = Ended(state="stopped", status=Status.FAIL, reason=str(ending), at=at, out_of_budget=spent)
     ended = run.journal.append(ended)
-    memory.context.pop(TARGET_DIRECTORY, None)  # a run holds no absolute path
     write_checkpoint(run.journal, ended, memory.context)
     run.emit(ended)

@@ -16,18 +16,8 @@ from attractor.record.outcome import Outcome
 Context = Mapping[str, JsonValue]
 
 BRANCH_RESULTS = "parallel.results"
-TARGET_DIRECTORY = "context.target_dir"
 _STEPS_REMEMBERED = 50
-_SET_BY_CODE = (
-    "tool.",
-    "human.gate.",
-    "parallel.",
-    "manager.",
-    "stack.",
-    "internal.",
-    "graph.",
-    "target_dir",
-)
+_SET_BY_CODE = ("tool.", "human.gate.", "parallel.", "manager.", "stack.", "internal.", "graph.")
 
 
 class Past(NamedTuple):
@@ -80,6 +70,8 @@ class Memory:
     threads: dict[str, str] = field(default_factory=dict)
     """For each conversation, the path of its last step."""
     iteration: int = 0
+    directory: str | None = None
+    """Where the work is done. It stays out of the context, since a run holds no absolute path."""
     gated: bool = False
     """What this walk comes to decides a goal gate in a graph around it."""
 
@@ -155,11 +147,15 @@ class Memory:
 
     def value_of(self, name: str) -> str | None:
         """A variable in a prompt or a command."""
+        if name == "context.target_dir":
+            return self.directory
         if name == "context":
             return lookup(self.context, "last_response") or ""
         return lookup(self.context, self._key_of(name))
 
     def is_literal(self, name: str) -> bool:
+        if name == "context.target_dir":
+            return False  # a path is one word, whatever it holds
         return name != "context" and (self._key_of(name) in self.literals or self.value_of(name) is None)
 
     def _key_of(self, name: str) -> str:

@@ -1,6 +1,7 @@
 """`.github/attractor.yml`."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -13,6 +14,7 @@ from attractor.record.secrets import HELD_BY_THE_BOT
 
 PATHS = (".github/attractor.yml", ".github/attractor.yaml")
 MAX_CHARACTERS = 50_000
+_MOST_OPEN = 50
 
 
 def _model(name: str) -> str:
@@ -85,6 +87,12 @@ def parse_settings(text: str, file: str) -> Settings:
 
     if len(text) > MAX_CHARACTERS:
         raise Fault(f"{file} passes the limit of {MAX_CHARACTERS:,} characters. Make it smaller.")
+    # The YAML scanner takes quadratic time over brackets that stay open.
+    if (
+        max(accumulate((character in "[{") - (character in "]}") for character in text), default=0)
+        > _MOST_OPEN
+    ):
+        raise _too_deep(file)
     try:
         data = YAML().load(text)
     except MarkedYAMLError as error:
@@ -94,7 +102,7 @@ def parse_settings(text: str, file: str) -> Settings:
         )
         raise Fault(f"{place}: {error.problem}. {remedy}") from None
     except RecursionError:
-        raise Fault(f"{file} is nested too deeply. Settings go two levels deep at most.") from None
+        raise _too_deep(file) from None
     except (YAMLError, ValueError, TypeError, LookupError) as error:
         cause = str(error).partition("\n")[0]
         raise Fault(f"{file} can't be read ({cause}). Save it as plain YAML, in UTF-8.") from None
@@ -104,6 +112,10 @@ def parse_settings(text: str, file: str) -> Settings:
         raise Fault(
             "\n".join(f"{file}:{_line(data, item['loc'])}: {_problem(item)}" for item in error.errors())
         ) from None
+
+
+def _too_deep(file: str) -> Fault:
+    return Fault(f"{file} is nested too deeply. Settings go two levels deep at most.")
 
 
 def _problem(error: ErrorDetails) -> str:
