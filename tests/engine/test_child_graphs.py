@@ -2,6 +2,7 @@
 
 import pytest
 
+from attractor import Fault, events
 from tests.projects import report, tool
 from tests.standins.models import Say
 
@@ -25,3 +26,42 @@ def test_a_file_that_a_child_wrote_before_its_gate_counts_after_the_resume(proje
         == "waiting"
     )
     assert project.resume(answer="exit").status == status
+
+
+FOLDER = 'start -> c -> exit; c [shape=folder, dot_file="c.dot" {}]'
+
+
+def test_a_child_that_missed_its_file_runs_anew(project):
+    project.add("c.dot", f"start -> a -> exit; a {tool('test -f tried && echo x > out; touch tried')}")
+    assert project.play(FOLDER.format("must_write=out max_retries=1")).status == "success"
+
+
+def test_a_childs_param_is_needed_before_the_run_or_else_before_the_child(project):
+    project.add("c.dot", f"params=dir; start -> a -> exit; a {tool('echo ./$dir/')}")
+    with pytest.raises(Fault, match='needs the param "dir"'):
+        project.play(FOLDER.format(""))
+    assert project.play(FOLDER.format("context.dir=d")).context["tool.last_line"] == "./d/"
+    assert project.play(FOLDER.format('label="dir"')).state == "stopped"
+    assert project.resume(params={"dir": "e"}).context["tool.last_line"] == "./e/"
+
+
+def test_a_misspelled_param_is_pointed_out(project):
+    project.play(f"start -> a -> exit; a {tool('echo $name')}", params={"nmae": "1"})
+    assert [notice.message for notice in project.heard(events.Notice)] == [
+        'Nothing names the param "nmae". Did you mean "name"?'
+    ]
+
+
+@pytest.mark.parametrize(
+    ("child", "rule"),
+    [
+        ("a ->", "syntax"),
+        ('start -> a -> exit; a [prompt="@absent.md"]', "file_exists"),
+        ('start -> a -> exit; a [shape=folder, dot_file="p.dot"]', "child_cycle"),
+    ],
+)
+def test_lint_reports_what_would_stop_a_child(project, child, rule):
+    project.add("c.dot", child)
+    project.add("p.dot", FOLDER.format(""))
+    (found,) = project.lint(project.directory / "p.dot").diagnostics
+    assert (found.rule, found.node, found.message[:10]) == (rule, "c", "in c.dot:1")

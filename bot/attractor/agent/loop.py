@@ -1,7 +1,7 @@
 """The tool loop: ask the model, run the calls that it makes, and repeat until it is done."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,7 +12,8 @@ from attractor.llm.errors import ContextFull
 from attractor.llm.model import Model, Request
 from attractor.record.events import Listener, ModelReplied, ToolCalled
 from attractor.record.outcome import NO_VERDICT, SUCCESS, Outcome, Status
-from attractor.record.status_file import verdict_in
+from attractor.record.questions import normal_label
+from attractor.record.status_file import Coined, verdict_in
 from attractor.record.transcript import Opening, Prompt, Reply, ToolCall, ToolResult, Transcript
 
 _LAST_TURN = (
@@ -28,6 +29,8 @@ _VERDICT = (
     "Text alone can't end this step, and reports nothing. If work remains, go on with it. When it is done, "
     "call report_outcome."
 )
+_STATUS = "That is no status that this step knows. Call report_outcome with success, partial_success or fail."
+_PLAINLY_GOOD = ("approved", "complete", "completed", "done", "ok", "pass", "passed")
 _CLAIM = re.compile(r"[\d`/{<]|\w[_.]\w")
 """Text that points at code, or that spells out a tool call."""
 
@@ -41,6 +44,8 @@ class Task:
     effort: str = ""
     verdict: Literal["optional", "asked", "required"] = "optional"
     """Whether prose may end the work: at once, after one reminder, or never."""
+    labels: Collection[str] | None = None
+    """If given, the only words of the model's own that count as a success."""
     must_wrap_up: Callable[[], bool] = lambda: False
     hooks: Hooks = field(default_factory=Hooks)
     model: str = ""
@@ -100,7 +105,12 @@ class Agent:
                 break
         # A step that must give a verdict has not passed by running out of turns.
         status = Status.FAIL if self._verdict == "required" else Status.PARTIAL_SUCCESS
-        return Conclusion(Outcome(status=status, notes="It reached its limit on turns, time or money."), text)
+        limit = (
+            "share of the budget"
+            if task.must_wrap_up()
+            else f"limit of {task.max_turns} turns (max_agent_turns)"
+        )
+        return Conclusion(Outcome(status=status, notes=f"It reached its {limit}."), text)
 
     async def _ask(self) -> Reply:
         task = self._task
@@ -128,7 +138,7 @@ class Agent:
         verdict = self._verdict
         self._said.append(text)
         if verdict != "asked" and (given := status_left(self._desk.shell) or verdict_in(text)):
-            return given
+            return self._meant(given)
         # Some models end in silence after their last tool call.
         if not text and (verdict != "optional" or not self._used_tools):
             return self._remind(_EMPTY, Outcome.failure("The model's replies were empty."))
@@ -170,7 +180,16 @@ class Agent:
             error = isinstance(answer, ToolError)
             self._transcript.add(ToolResult(call_id=call.id, text=text, error=error))
             self._emit(ToolCalled(self._desk.step, call.name, error))
-        return verdict
+        return verdict and self._meant(verdict)
+
+    def _meant(self, verdict: Outcome) -> Outcome | None:
+        """A word such as "blocked" must not meet a goal gate, unless the graph has given it a meaning."""
+        labels = self._task.labels
+        if labels is None or not isinstance(verdict, Coined):
+            return verdict
+        if normal_label(verdict.preferred_label) in {*map(normal_label, labels), *_PLAINLY_GOOD}:
+            return verdict
+        return self._remind(_STATUS, NO_VERDICT)
 
     async def _answer(self, call: ToolCall) -> str | Outcome | ToolError:
         if call.name not in self._tools:

@@ -9,7 +9,7 @@ _PARTS = re.compile(
     r"""
     (?P<code> (?<!`) (?P<ticks> `{1,4}+ ) [^`]++ (?P=ticks) )
     | ^ [ ]{0,3} <!-- .*? (?: --> | \Z )          # a comment that opens a block hides all the rest
-    | <!-- (?: [^-]++ | -(?!->) ){0,200}+ -->
+    | <!-- (?: [^-]++ | -(?!->) ){0,200} -->
     | !\[ [^\[\]]*+ \] (?: \( [^()]*+ \) | \[ [^\[\]]*+ \] )   # an image, whose description is not shown
     | <img \b [^<>]*+ >
     | ^ [ ]{0,3} \[ [^\[\]\n]++ \] : [ ]*+ \S++ (?: [ ]++ ["'(] [^\n]* )? $    # a link definition

@@ -62,7 +62,7 @@ async def _with_retries(visit: Visit, missed: Callable[[], str]) -> Outcome:
         visit.run.emit(
             StepRetrying(visit.path, attempt + 1, delay, visit.run.journal.secrets.redact(outcome.notes))
         )
-        visit = replace(visit, setback=outcome.notes)
+        visit = replace(visit, setback=outcome.notes, misses=visit.misses + bool(miss))
         await asyncio.sleep(delay)
     if asks_for_retry(visit.graph, visit.node, outcome, {**visit.context, **updates_of(outcome)}):
         return outcome

@@ -23,7 +23,7 @@ async def _child(visit: Visit) -> Outcome:
     child = _load(visit)
     if child is None:
         return _ABSENT
-    return _seen_from_outside(visit, await visit.descend(_descent(visit, f"{visit.path}/", child, {})))
+    return _seen_from_outside(visit, await visit.descend(_descent(visit, _prefix(visit), child, {})))
 
 
 async def _supervise(visit: Visit) -> Outcome:
@@ -39,7 +39,7 @@ async def _supervise(visit: Visit) -> Outcome:
     repeats = not from_file or bool(condition) or "steer" in actions
     seen: dict[str, JsonValue] = {}
     for cycle in range(1, most + 1):
-        prefix = f"{visit.path}/cycle#{cycle}/" if child else f"{visit.path}/cycle-{cycle}/"
+        prefix = f"{_prefix(visit)}cycle{'#' if child else '-'}{cycle}/"
         known = len(visit.run.journal.visits)
         ended = await visit.descend(_descent(visit, prefix, child, seen, condition))
         status = ended.status.value
@@ -66,6 +66,11 @@ async def _supervise(visit: Visit) -> Outcome:
     return Outcome(
         status=Status.FAIL, notes=notes, context_updates=updates, trail=None if child else ended.trail
     )
+
+
+def _prefix(visit: Visit) -> str:
+    """After a missed file the child must run anew, and not be taken from the journal."""
+    return f"{visit.path}/retry#{visit.misses}/" if visit.misses else f"{visit.path}/"
 
 
 def _load(visit: Visit) -> Graph | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from attractor.engine.nodes import NodeType, Visit
+from attractor.engine.routing import holds
 from attractor.graph import values
 from attractor.graph.model import Edge
 from attractor.record.events import QuestionAnswered, QuestionAsked
@@ -17,6 +18,7 @@ from attractor.record.status_file import status_named
 from attractor.workspace.files import FileRefused
 
 _MODE = values.one_of("choice", "freeform", "yes_no")
+_FROM_THE_ANSWER = ("outcome", "preferred_label", "human.gate.", "last_response", "last_stage")
 _MOST_TRIES = 20
 _MOST_ATTACHMENTS = 20
 _LONGEST_ATTACHMENT = 100_000
@@ -98,6 +100,9 @@ async def _ask(visit: Visit, question: Question) -> str | Outcome | None:
 
 def _question(visit: Visit) -> Question:
     attributes, edges = visit.node.attributes, visit.graph.outgoing[visit.node.id]
+    edges = [edge for edge in edges if _is_open(edge, visit)]
+    if not edges:
+        raise LookupError("the conditions on its edges leave no choice to offer")
     choices, freeform = _choices(edges, attributes.read("mode", _MODE, "choice"))
     seconds = attributes.read("timeout", values.duration, 0.0)
     return Question(
@@ -109,6 +114,16 @@ def _question(visit: Visit) -> Question:
         default=_default(attributes.get("human.default_choice", "").strip(), choices, edges),
         deadline=time.time() + seconds if seconds else None,
     )
+
+
+def _is_open(edge: Edge, visit: Visit) -> bool:
+    """Clauses that don't turn on the answer can be tried before it is given."""
+    known = tuple(
+        clause
+        for clause in edge.condition
+        if not clause.key.removeprefix("context.").startswith(_FROM_THE_ANSWER)
+    )
+    return holds(known, visit.previous, visit.context)
 
 
 def _default(name: str, choices: tuple[Choice, ...], edges: list[Edge]) -> Choice | None:

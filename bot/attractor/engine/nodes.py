@@ -17,6 +17,9 @@ from attractor.record.outcome import Outcome
 from attractor.record.questions import Question
 from attractor.workspace.checkout import Workspace
 
+MAX_DEPTH = 16
+"""How deep forks and child graphs may be nested, together."""
+
 Interviewer = Callable[[Question], Awaitable[str | Outcome | None]]
 """Gives the answer, or None if nobody is there. An outcome, such as a failure, ends the gate as it is."""
 
@@ -93,6 +96,8 @@ class Visit:
     """The one that led here."""
     checkout: Workspace | None
     descend: Callable[[Descent], Awaitable[Outcome]]
+    misses: int = 0
+    """How many attempts before this one ended without the file that it must write."""
     setback: str = ""
     """Why the attempt before this one did not count."""
 

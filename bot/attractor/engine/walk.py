@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from attractor.engine.attempts import settle
 from attractor.engine.memory import Memory, Past
-from attractor.engine.nodes import Descent, Run, Visit
+from attractor.engine.nodes import MAX_DEPTH, Descent, Run, Visit
 from attractor.engine.routing import Hop, dead_end, next_hop
 from attractor.engine.simulation import Explorer
 from attractor.engine.tally import Tally
@@ -27,7 +27,6 @@ from attractor.record.questions import Waiting
 
 STEPS_PER_NODE = 50
 HIGHEST_STEP_LIMIT = 1_000_000
-MAX_DEPTH = 16
 
 Visited = TypeVar("Visited", Step, Interrupted)
 

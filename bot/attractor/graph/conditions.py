@@ -10,13 +10,13 @@ _CLAUSE = re.compile(
     r"""
     \s*+ (?P<key> \w[\w.-]*+ ) \s*+
     (?: (?P<operator> !=|=(?!~) ) \s*+
-        (?: "(?P<quoted> (?:[^"\\]|\\.)*+ )" \s*+ | (?P<bare> [^"=&|<>]*+ ) ) )?
+        (?: "(?P<quoted> (?:[^"\\]++|\\.)* )" \s*+ | (?P<bare> [^"=&|<>]*+ ) ) )?
     (?: && | \Z )
     """,
     re.VERBOSE | re.DOTALL,
 )
 _FOREIGN_OPERATOR = re.compile(r"\|\|?|[<>]=?|==|=~|!(?!=)|(?<!&)&(?!&)|\b(?:contains|matches|or|not|in)\b")
-_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)', re.DOTALL)
+_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*(?:"|\\?\Z)', re.DOTALL)
 _WORD_OPERATOR = re.compile(r"\s(and|or)\s", re.IGNORECASE)
 
 

@@ -24,7 +24,7 @@ ARGUMENTS = "@"
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(?:\[.*?\])?\+?=", re.ASCII)
 NAME = re.compile(r"[A-Za-z_]\w*+", re.ASCII)
 
-_DOTTED = r"[A-Za-z_]\w*+(?:\.\w++)*+"
+_DOTTED = r"[A-Za-z_]\w*+(?>(?:\.\w++)*)"
 _VARIABLE = re.compile(rf"\$(?:({_DOTTED})|\{{([A-Za-z_][\w.-]*+)\}})", re.ASCII)
 _SPECIAL = re.compile(r"\$[\d@*$?#!-]")
 _PARAMETER = re.compile(rf"\$\{{([#!]?)({_DOTTED}|\d+|[@*])?", re.ASCII)

@@ -17,7 +17,7 @@ _FAMILIES = {
     "gemini": re.compile(r"gemini"),
 }
 
-_BLANK = re.compile(r"(?:\s+|/\*.*?\*/|//[^\n]*)*+", re.DOTALL)
+_BLANK = re.compile(r"(?>(?:\s+|/\*.*?\*/|//[^\n]*)*)", re.DOTALL)
 _SELECTOR = re.compile(r"\*|[.#]?[\w-]+")
 _PROPERTY = re.compile(r"[\w-]+")
 _VALUE = re.compile(r""""[^"]*"|'[^']*'|[^\s;{}"']+""")

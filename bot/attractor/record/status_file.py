@@ -30,6 +30,10 @@ def status_named(word: str) -> Status | None:
     return Status(word) if word in list(Status) else _OTHER_SPELLINGS.get(word)
 
 
+class Coined(Outcome):
+    """A success only in that its word, which is now its label, names no other status."""
+
+
 class Verdict(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -42,7 +46,7 @@ class Verdict(BaseModel):
 
     def outcome(self) -> Outcome:
         status = status_named(self.status)
-        return Outcome(
+        return (Outcome if status else Coined)(
             status=status or Status.SUCCESS,
             preferred_label=self.preferred_label or ("" if status else self.status.strip()),
             suggested_next_ids=tuple(

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from attractor.engine.nodes import Visit
-from attractor.engine.walk import MAX_DEPTH
+from attractor.engine.nodes import MAX_DEPTH, Visit
 from attractor.graph.model import Graph, Node
+from attractor.graph.params import required_params
 from attractor.record.faults import Fault
 from attractor.runs.pipelines import PIN, Pipeline, Transform
 from attractor.runs.sources import Folder, beside
@@ -42,6 +42,10 @@ def known_children(
     return list(found.values()), unknown
 
 
+def needs_param(pipeline: Pipeline, name: str) -> str:
+    return f'{pipeline.file} needs the param "{name}". Add --param {name}=VALUE.'
+
+
 def place_of(pipeline: Pipeline, node: Node) -> str:
     return f"{pipeline.file}:{node.place.line}:{node.place.column}"
 
@@ -67,6 +71,9 @@ class Children:
             raise Fault(
                 f"{place_of(parent, visit.node)}: the child graph {file} is absent. Add it, and resume."
             )
+        for name in () if visit.run.simulated else required_params(child.graph):
+            if visit.memory.value_of(name) is None and f"context.{name}" not in visit.node.attributes:
+                raise Fault(needs_param(child, name))
         key = (child.path, child.fingerprint(journal.secrets))
         if key not in self._checked:
             self._check(child)

@@ -1,10 +1,11 @@
 """Lints a pipeline as it would be run: with the registry, and with its child graphs in sight."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attractor.graph.lint import lint
+from attractor.engine.nodes import MAX_DEPTH
+from attractor.graph.lint import Declared, lint
 from attractor.graph.model import Diagnostic, Graph
 from attractor.runs import registry
 from attractor.runs.locate import Named, locate
@@ -36,9 +37,10 @@ async def lint_pipeline(
         pipeline = await locate(named, cwd, environment, extensions.transforms, settings_from)
     except Unreadable as error:
         return Linted(error.file, error.text, None, error.diagnostics)
+    types = registry.node_types(extensions)
     found = [
-        *lint(pipeline.graph, registry.node_types(extensions), extensions.lint_rules),
-        *_children(pipeline),
+        *lint(pipeline.graph, types, extensions.lint_rules),
+        *_children(pipeline, types, extensions, [pipeline.path], {pipeline.path}),
     ]
     return Linted(
         pipeline.file,
@@ -48,19 +50,40 @@ async def lint_pipeline(
     )
 
 
-def _children(pipeline: Pipeline) -> list[Diagnostic]:
-    found = []
-    for node in pipeline.graph.nodes.values():
-        file = pipeline.graph.child_file(node)
-        if not file or "$" in file:
-            continue
-        if beside(pipeline.path, file) == pipeline.path:
-            message, fix = f'"{node.id}" runs the graph that it is in.', "Use a loop instead."
-            found.append(Diagnostic("child_cycle", "error", message, node.place, fix=fix, node=node.id))
-        elif pipeline.source.read(beside(pipeline.path, file)) is None:
-            message, fix = (
-                f'"{node.id}" needs the child graph {file}, which is absent.',
-                "Add it, unless an earlier node writes it.",
+def _children(
+    parent: Pipeline,
+    types: Mapping[str, Declared],
+    extensions: registry.Extensions,
+    above: list[str],
+    seen: set[str],
+) -> Iterator[Diagnostic]:
+    """What would stop a child from running, placed at the node that runs it."""
+    for node in parent.graph.nodes.values():
+        file = parent.graph.child_file(node)
+        path = beside(parent.path, file)
+        if path in above or len(above) > MAX_DEPTH:
+            cause = f"a graph that includes itself, or is nested more than {MAX_DEPTH} deep"
+            yield Diagnostic.error(
+                "child_cycle", node, f'"{node.id}" runs {file}, {cause}.', "Use a loop instead."
             )
-            found.append(Diagnostic("file_exists", "warning", message, node.place, fix=fix, node=node.id))
-    return found
+        if not file or "$" in file or path in seen or len(above) > MAX_DEPTH:
+            continue
+        seen.add(path)
+        try:
+            child = Pipeline.load(parent.source, path, extensions.transforms)
+            if child is None:
+                message = f'"{node.id}" needs the child graph {file}, which is absent.'
+                yield Diagnostic.warning(
+                    "file_exists", node, message, "Add it, unless an earlier node writes it."
+                )
+                continue
+            found = [
+                *lint(child.graph, types, extensions.lint_rules),
+                *_children(child, types, extensions, [*above, path], seen),
+            ]
+        except Unreadable as error:
+            found = error.diagnostics
+        for item in found:
+            if item.severity == "error" or item.rule == "file_exists":
+                message = f"in {file}:{item.place.line}:{item.place.column}: {item.message}"
+                yield replace(item, message=message, place=node.place, node=node.id, edge=None)

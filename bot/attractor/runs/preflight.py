@@ -1,15 +1,17 @@
 """Refuses a run for whatever can be known before its first node."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from attractor.engine.nodes import NodeType
 from attractor.graph.model import Node
 from attractor.graph.params import required_params
+from attractor.graph.variables import variables_in
 from attractor.record.events import Notice
-from attractor.record.faults import Fault
-from attractor.runs.children import known_children, place_of
+from attractor.record.faults import Fault, did_you_mean
+from attractor.runs.children import known_children, needs_param, place_of
 from attractor.runs.models import Models, asks_a_model, unknown_roles
 from attractor.runs.pipelines import Pipeline
 from attractor.runs.plan import Plan
@@ -33,9 +35,11 @@ def preflight(plan: Plan, types: Mapping[str, NodeType], models: Models) -> Clea
         warnings += [item.describe(child.file) for item in child.check(types, extensions.lint_rules)]
     if plan.choices.review:
         warnings += unknown_roles(root.reachable, plan.trusted.settings)
+    else:
+        warnings += _unused_params(plan, [root, *children])
     nodes = [node for pipeline in (root, *children) for node in pipeline.reachable]
     if not plan.choices.simulate:
-        if problems := [*_missing_params(plan), *_missing_files(plan, [root, *children], unknown)]:
+        if problems := [*_missing_params(plan, children), *_missing_files(plan, [root, *children], unknown)]:
             raise Fault("\n".join(problems))
         replaced = {kind.name for kind in extensions.node_types}
         for node in nodes:
@@ -56,10 +60,31 @@ def _needs_checkout(node: Node, types: Mapping[str, NodeType]) -> bool:
     )
 
 
-def _missing_params(plan: Plan) -> Iterator[str]:
-    for name in required_params(plan.pipeline.graph):
-        if name not in plan.params:
-            yield f'{plan.pipeline.file} needs the param "{name}". Add --param {name}=VALUE.'
+def _missing_params(plan: Plan, children: list[Pipeline]) -> Iterator[str]:
+    pipelines = [plan.pipeline, *children]
+    for pipeline in pipelines:
+        # What a graph around it mentions may be set on the way, and is checked when the child is entered.
+        around = [] if pipeline is plan.pipeline else [other for other in pipelines if other is not pipeline]
+        for name in required_params(pipeline.graph):
+            if name not in plan.params and not any(_mentions(other, name) for other in around):
+                yield needs_param(pipeline, name)
+
+
+def _unused_params(plan: Plan, pipelines: list[Pipeline]) -> Iterator[str]:
+    for name in plan.params.keys() - {"goal"}:
+        if not any(_mentions(pipeline, name) for pipeline in pipelines):
+            used = {
+                found
+                for pipeline in pipelines
+                for text in pipeline.files.values()
+                for found in variables_in(text)
+            }
+            if hint := did_you_mean(name, used - plan.params.keys()):
+                yield f'Nothing names the param "{name}".{hint}'
+
+
+def _mentions(pipeline: Pipeline, name: str) -> bool:
+    return any(re.search(rf"\b{re.escape(name)}\b", text) for text in pipeline.files.values())
 
 
 def _missing_files(

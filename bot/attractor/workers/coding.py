@@ -124,6 +124,7 @@ class CodingWorker:
             max_turns=attributes.read("max_agent_turns", values.count, 0) or DEFAULT_MAX_TURNS,
             effort=attributes.read("reasoning_effort", _EFFORT, ""),
             verdict="required" if required else "asked" if asked else "optional",
+            labels=[*choices, *routes(visit.graph, visit.node)[0]] if required else None,
             must_wrap_up=lambda: run.budget.used >= wrap_up_at,
             hooks=Hooks(*hooks) if run.journal.choices.may_run_code else Hooks(),
             model=name,
