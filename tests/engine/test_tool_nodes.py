@@ -6,6 +6,7 @@ import pytest
 
 from attractor import Answers, Fault, events
 from tests.projects import route, tool
+from tests.repositories import commit
 
 
 def one(command, more=""):
@@ -136,3 +137,32 @@ def test_a_command_can_name_the_working_directory_and_the_run_does_not_keep_it(p
     result = project.play(f"start -> a -> exit; a {tool('test ${context.target_dir} = $PWD')}")
     assert result.status == "success"
     assert str(project.directory) not in (result.directory / "checkpoint.json").read_text()
+
+
+def test_a_command_that_times_out_leaves_its_output(project):
+    project.play(one("echo progress; echo trouble >&2; sleep 30", 'timeout="1s"'))
+    [output] = (project.logs / "steps").rglob("output.txt")
+    assert output.read_text() == "progress\ntrouble\n"
+
+
+def isolated(node):
+    return f"fork [shape=component, isolation=worktree] a {node} b {tool('true')} " + (
+        "join [shape=tripleoctagon] start -> fork fork -> a -> join fork -> b -> join join -> exit"
+    )
+
+
+@pytest.mark.parametrize("stale", [False, True])
+def test_a_file_that_an_isolated_branch_promised_is_merged_although_ignored(project, stale):
+    commit(project.directory, {".gitignore": "dist/\n"})
+    if stale:
+        project.add("dist/r", "old")
+    result = project.play(isolated(tool("mkdir dist; echo new | tee dist/r dist/s", 'must_write="dist/r"')))
+    assert (result.status, project.read("dist/r")) == ("success", "new\n")
+    assert not (project.directory / "dist/s").exists()
+
+
+def test_a_run_that_parks_during_a_rebase_says_so(project):
+    commit(project.directory, {"a": "1"})
+    rebase = tool("git rebase --root --exec false || true")
+    project.play(f"a {rebase} ask [shape=hexagon] start -> a -> ask -> exit")
+    assert any("rebase unfinished" in notice.message for notice in project.heard(events.Notice))

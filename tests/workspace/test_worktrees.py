@@ -148,3 +148,12 @@ def test_forks_nest_and_their_copies_can_be_freed(place, project, tmp_path, sand
     place.use(work, private=[run], sandboxed=sandboxed)
     assert (project / "new").read_text() == "Middle\nFirst\n3\n"
     assert [path for path in run.rglob("*") if not path.is_dir()] == []
+
+
+def test_commits_on_a_ref_that_a_branch_left_are_kept(project, fork, sandboxed, caplog):
+    git(project, "config", "user.name", "Ada")
+    git(project, "config", "user.email", "a@x")
+    aside = "git switch -c side; echo 3 > a; git commit -am Aside; git switch main"
+    fork(one=aside, two="echo 4 > a; git commit -am Merged", sandboxed=sandboxed)
+    assert git(project, "log", "--format=%s", "--glob=refs/attractor/kept") == "Aside\nFirst"
+    assert ["refs/heads/side" in message for message in caplog.messages] == [True]

@@ -12,6 +12,7 @@ from attractor.graph.commands import UnsafeCommand, bind
 from attractor.record.events import Notice
 from attractor.record.faults import Fault
 from attractor.record.outcome import SUCCESS, Outcome, Status
+from attractor.workspace.process import Observation
 
 MAX_OUTPUT_BYTES = 100_000
 _LONGEST_REASON = 2_000
@@ -42,13 +43,17 @@ async def _command(visit: Visit) -> Outcome:
     exported = {name.upper(): memory.value_of(name) for name in _exports(attributes.get("tool_env", ""))}
     variables = {name: value for name, value in exported.items() if value is not None} | bound.variables
     visit.log("command.txt", attributes.get("tool_command", ""))
+
+    def log(seen: Observation) -> None:
+        visit.log("output.txt", seen.output + seen.errors)
+
     async with visit.workspace.shell(writable=True) as shell:
         argv = ["bash", "-c", bound.script]
         seen = await with_status_file(shell).run(
-            argv, None, MAX_OUTPUT_BYTES, variables=variables, split=True
+            argv, None, MAX_OUTPUT_BYTES, variables=variables, split=True, on_end=log
         )
+        log(seen)  # one that could not be started has no end
         reported = status_left(shell)
-    visit.log("output.txt", seen.output + seen.errors)
     parsed = _parsed(visit, seen.output) if attributes.read("parse_json", values.flag, False) else {}
     last_line = seen.output.rstrip().rpartition("\n")[2].strip()
     if seen.exit_code:

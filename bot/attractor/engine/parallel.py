@@ -10,7 +10,7 @@ from attractor.engine.memory import BRANCH_RESULTS
 from attractor.engine.nodes import Descent, NodeType, Visit
 from attractor.graph import values
 from attractor.record.entries import Step
-from attractor.record.events import BranchEnded, BranchStarted
+from attractor.record.events import BranchEnded, BranchStarted, Notice
 from attractor.record.faults import Fault, Outage
 from attractor.record.outcome import Outcome, Status, Trail
 from attractor.record.paths import node_of, scope_of, segment
@@ -33,7 +33,9 @@ async def _fork(visit: Visit) -> Outcome:
     worktrees = None
     if attributes.read("isolation", _ISOLATION, "shared") == "worktree" and not visit.run.simulated:
         worktrees = Worktrees(
-            visit.workspace, visit.run.journal.directory / "worktrees" / segment(visit.path)
+            visit.workspace,
+            visit.run.journal.directory / "worktrees" / segment(visit.path),
+            lambda text: visit.run.emit(Notice(text)),
         )
     ended = await _run_branches(visit, decisive, worktrees)
 

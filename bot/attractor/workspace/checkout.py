@@ -1,7 +1,7 @@
 """The tree that an agent works in, and the bounds on what runs there."""
 
 import shutil
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -84,9 +84,10 @@ class Shell:
         variables: Mapping[str, str] = {},
         stdin: bytes = b"",
         split: bool = False,
+        on_end: Callable[[Observation], None] | None = None,
     ) -> Observation:
         """A command that can't be started fails as it would in a shell, with the reason as its error."""
-        observed = await self._observe(argv, seconds, limit, variables, stdin, split)
+        observed = await self._observe(argv, seconds, limit, variables, stdin, split, on_end)
         if observed.exit_code and (observed.errors or observed.output).startswith("bwrap: "):
             await self.probe()  # the command itself may have printed that
         return observed
@@ -104,6 +105,7 @@ class Shell:
         variables: Mapping[str, str] = {},
         stdin: bytes = b"",
         split: bool = False,
+        on_end: Callable[[Observation], None] | None = None,
     ) -> Observation:
         space, files = self.workspace, self.workspace.files
         environment = {**space.environment, **variables}
@@ -115,12 +117,22 @@ class Shell:
                     raise ValueError(f"the variable {name!r} has a NUL in it, or a name that is not allowed")
             if space.sandbox is None:
                 cwd = files.root / files.start
-                return await observe(argv, cwd, environment, seconds, limit, stdin=stdin, split=split)
+                return await observe(
+                    argv, cwd, environment, seconds, limit, stdin=stdin, split=split, on_end=on_end
+                )
             mounts = [*space.mounts, *self.mounts]
             with space.sandbox.confine(files, self.writable, self.scratch, mounts, environment) as launch:
                 argv = [*launch.argv, *argv]
                 return await observe(
-                    argv, Path("/"), {}, seconds, limit, stdin=stdin, split=split, descriptors=launch.passed
+                    argv,
+                    Path("/"),
+                    {},
+                    seconds,
+                    limit,
+                    stdin=stdin,
+                    split=split,
+                    descriptors=launch.passed,
+                    on_end=on_end,
                 )
         except (OSError, ValueError) as error:
             code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN

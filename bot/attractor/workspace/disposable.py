@@ -16,7 +16,8 @@ from attractor.workspace.checkout import Workspace
 from attractor.workspace.git import GitError
 from attractor.workspace.git_directory import GitDirectory, State, stamp
 from attractor.workspace.git_export import Export, bring_over
-from attractor.workspace.git_import import keep_stashes, stashes, take_back
+from attractor.workspace.git_import import keep_leftovers, keep_stashes, stashes, take_back
+from attractor.workspace.git_progress import conflicts_in, removal_of
 from attractor.workspace.sandbox import OURS, Mount
 
 
@@ -46,11 +47,13 @@ class Disposable:
         link = [Mount(self._home / "link", self._real.root / ".git")] if self._linked else []
         return [Mount(self._home / "git", self._shown_as, writable), *link]
 
-    async def refresh(self) -> None:
+    async def refresh(self, warn: Callable[[str], None]) -> None:
         """Follows what happened outside the run. No command may be running."""
         real_stamp = stamp(self._real.own, self._real.common)
         if self._real_state is None or real_stamp != self._real_stamp:
+            self._real.refuse_to_do_list()
             if (state := await self._real.state()) != self._real_state:
+                await self.give_up(warn)
                 await self._rebuild(state)
             self._real_stamp = real_stamp
         assert self._home
@@ -58,8 +61,13 @@ class Disposable:
             with suppress(OSError):
                 lock.unlink()
 
+    async def give_up(self, warn: Callable[[str], None]) -> None:
+        """Comes before the copy is deleted."""
+        last, self._taken, self._real_state = self._taken, None, None
+        for warning in await keep_leftovers(self._real.git, last) if last else ():
+            warn(warning)
+
     async def _rebuild(self, state: State) -> None:
-        self._real_state = None
         if self._home:
             shutil.rmtree(self._home, ignore_errors=True)
         home = self._home = Path(mkdtemp(dir=self._temporary))
@@ -68,7 +76,8 @@ class Disposable:
         if (home / "git/index").exists():
             shutil.copy2(home / "git/index", home / "index")
         stashed = await stashes(self._real.git) if "refs/stash" in state.refs else {}
-        self._taken, self._untouched = Export(state.head, state.refs, None, stashed), True
+        self._taken = Export(state.head, state.refs, None, stashed, conflicts_in(state.staged), state.notes)
+        self._untouched = True
         self._real_state, self._stamp = state, stamp(home / "git", home / "git")
 
     async def settle(self, workspace: Workspace) -> list[str]:
@@ -99,8 +108,12 @@ class Disposable:
         assert self._taken
         git, before = self._real.git, self._taken
         if self._untouched:
-            with suppress(GitError):  # the user's index had conflicts
+            with suppress(GitError):
                 first = git.with_variables(GIT_INDEX_FILE=str(self._home / "index"))
+                if before.conflicts:
+                    await first.output(
+                        "update-index", "-z", "--index-info", stdin=removal_of(before.conflicts)
+                    )
                 before = replace(before, tree=await first.text("write-tree", "--missing-ok"))
         space = replace(workspace.at_root(), history=None, mounts=[*workspace.mounts, *self.mounts(True)])
         async with space.shell(writable=False) as shell:
@@ -108,8 +121,11 @@ class Disposable:
         await keep_stashes(git, before, after)
         refusals = await take_back(self._real, now, before, after)
         # A ref that a command deleted is still in the real repository.
-        self._taken = Export(
-            after.head, before.refs | after.refs, after.tree or before.tree, before.stashes | after.stashes
+        self._taken = replace(
+            after,
+            refs=before.refs | after.refs,
+            tree=after.tree or before.tree,
+            stashes=before.stashes | after.stashes,
         )
         self._untouched = False
         return refusals
@@ -129,7 +145,7 @@ class DisposableHistory:
         async with self._lock:
             if not self._shells:
                 for repository in self._repositories:
-                    await repository.refresh()
+                    await repository.refresh(self._warn)
             self._shells += 1
         try:
             yield [mount for repository in self._repositories for mount in repository.mounts(writable)]
@@ -139,6 +155,10 @@ class DisposableHistory:
                     await _to_the_end(asyncio.create_task(self._settle(workspace)))
             finally:
                 self._shells -= 1
+
+    async def close(self) -> None:
+        for repository in self._repositories:
+            await _to_the_end(asyncio.create_task(repository.give_up(self._warn)))
 
     async def _settle(self, workspace: Workspace) -> None:
         async with self._lock:

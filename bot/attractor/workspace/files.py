@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +27,8 @@ class Files:
     """Where relative names start. Like the paths below, it is relative to the root."""
     hidden: tuple[Path, ...] = ()
     read_only: tuple[Path, ...] = ()
+    on_stamp: Callable[[Path], None] | None = None
+    """Is told of each file that is stamped, which is how the file that a node must write is watched."""
 
     def relative(self, name: str) -> str:
         """A path as git spells it, from the root. Links are not followed."""
@@ -59,6 +61,8 @@ class Files:
                 status = os.fstat(file.fileno())
         except FileRefused:
             return None
+        if self.on_stamp:
+            self.on_stamp(self._resolve(name, writing=False))
         # File times move in ticks, and a second write within this one would leave them as they are.
         if abs(time.time() - status.st_ctime) < _CLOCK_TICK_SECONDS:
             time.sleep(_CLOCK_TICK_SECONDS)

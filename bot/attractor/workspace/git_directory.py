@@ -4,12 +4,16 @@ import os
 import re
 import shutil
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from attractor.record.faults import Fault
 from attractor.workspace.git import Git, GitError
+from attractor.workspace.git_progress import NOTES, TO_DO_LISTS, read_notes, write_notes
 from attractor.workspace.git_settings import shared_settings, write_settings
+
+KEPT = "refs/attractor/kept"
 
 _SUBMODULE = re.compile(rb"(?:^|\0)160000 \w+ 0\t([^\0]+)")
 _MOST_STORES = 20
@@ -22,6 +26,8 @@ class State:
     refs: dict[str, str]
     staged: bytes
     """As `git ls-files --stage -z` lists them."""
+    notes: dict[str, bytes]
+    """The files of a merge, cherry-pick or revert in progress."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,15 @@ class GitDirectory:
         except GitError:
             head = await self.git.output("rev-parse", "HEAD")
         staged = await self.git.output("ls-files", "--stage", "-z")
-        return State(os.fsdecode(head.strip()), parse_refs(listing), staged)
+        return State(os.fsdecode(head.strip()), parse_refs(listing), staged, read_notes(self.own))
+
+    def refuse_to_do_list(self) -> None:
+        for name, operation in TO_DO_LISTS.items():
+            if (self.own / name).is_dir():
+                raise Fault(
+                    f"{self.root} is in the middle of a {operation}, which commands can't take over. "
+                    "Finish or abort it (`git status` says how), or add --no-sandbox."
+                )
 
     def stores(self) -> list[Path]:
         """Its objects, and those that a clone made with --reference or --shared relies on."""
@@ -108,6 +122,7 @@ class GitDirectory:
         (to / "HEAD").write_bytes(os.fsencode(f"{'ref: ' if '/' in state.head else ''}{state.head}\n"))
         packed = "".join(f"{target} {name}\n" for name, target in state.refs.items())
         (to / "packed-refs").write_bytes(os.fsencode(packed))
+        write_notes(to, state.notes)
         # A submodule cloned into here would be gone after the run, and leave a checkout that git can't read.
         (to / "modules").touch()
         own = ["index", "info/sparse-checkout", *(path.name for path in self.own.glob("sharedindex.*"))]
@@ -138,8 +153,12 @@ def parse_refs(listing: bytes) -> dict[str, str]:
 
 
 def stamp(own: Path, common: Path) -> object:
-    """Differs once git has changed HEAD, a ref or the index. It opens no file and starts no process."""
+    """Differs once git has changed HEAD, a ref, the index or what is in progress. It starts no process."""
     paths = [own / "HEAD", own / "index", own / "reftable", common / "packed-refs", common / "reftable"]
+    paths += [own / name for name in (*NOTES, *TO_DO_LISTS)]
+    if not (common / "worktrees").is_symlink():
+        with suppress(OSError):
+            paths += [tree / "HEAD" for tree in (common / "worktrees").iterdir()]
     if not (common / "refs").is_symlink():
         paths += [Path(parent, name) for parent, _, names in os.walk(common / "refs") for name in names]
     return {path: _status(path) for path in paths}

@@ -67,7 +67,10 @@ async def in_place(
         mounts += [store for copy in copies for store in copy.stores]
         sandbox = await _sandbox(environment, trusted, root, [root, *private, *real], network)
         history = DisposableHistory(copies, warn)
-        yield Workspace(files, variables | git_settings.VARIABLES, sandbox, mounts, history)
+        try:
+            yield Workspace(files, variables | git_settings.VARIABLES, sandbox, mounts, history)
+        finally:
+            await history.close()
 
 
 def _homes(environment: Mapping[str, str]) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,13 +25,15 @@ class Merge:
     conflicts: list[Path]
 
 
-async def stage_merge(shell: Shell, base: Path, branches: Mapping[Path, Changes], staging: Path) -> Merge:
-    """`branches` are keyed by their roots. The shell's checkout is one more side, and is only read."""
+async def stage_merge(
+    shell: Shell, base: Path, branches: Mapping[Path, Changes], staging: Path, replaced: Collection[Path]
+) -> Merge:
+    """`branches` are keyed by their roots. The checkout is only read, and is a side except in `replaced`."""
     checkout, merge = shell.workspace.files.root, Merge([], [], [])
     for path in sorted({path for changes in branches.values() for path in changes}):
         original, present = version(base, path), version(checkout, path)
         sides = {changes[path]: root for root, changes in branches.items() if path in changes}
-        if present != original:
+        if present != original and path not in replaced:
             sides[present] = checkout
         if len(sides) > 1:
             clean = await _merge_text(shell, path, base, original, sides, staging)

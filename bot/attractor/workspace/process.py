@@ -3,7 +3,7 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,8 +74,12 @@ async def observe(
     stdin: bytes = b"",
     split: bool = False,
     descriptors: Sequence[int] = (),
+    on_end: Callable[[Observation], None] | None = None,
 ) -> Observation:
-    """It ends when the command does, even if something that it started still holds the pipes."""
+    """It ends when the command does, even if something that it started still holds the pipes.
+
+    `on_end` gets what was captured, even when a cancellation means that nothing is returned.
+    """
     with descriptor_of(stdin) as source:
         transport, watch = await asyncio.get_running_loop().subprocess_exec(
             lambda: _Watch(limit),
@@ -87,6 +91,7 @@ async def observe(
             start_new_session=True,
             pass_fds=descriptors,
         )
+    exit_code = None
     try:
         await asyncio.wait([watch.exited], timeout=seconds)
         exit_code = transport.get_returncode()
@@ -96,7 +101,10 @@ async def observe(
             await asyncio.wait([watch.drained], timeout=_DRAIN_SECONDS)
         finally:
             transport.close()
-    return Observation(exit_code, watch.streams[1].text(), watch.streams[2].text())
+            seen = Observation(exit_code, watch.streams[1].text(), watch.streams[2].text())
+            if on_end:
+                on_end(seen)
+    return seen
 
 
 def _kill_group(leader: int) -> None:

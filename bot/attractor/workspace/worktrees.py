@@ -6,14 +6,16 @@ Each step is prepared under a temporary name and then renamed, so a kill leaves 
 import asyncio
 import hashlib
 import json
+import logging
 import os
 import shutil
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from attractor.record.artifacts import write_whole
 from attractor.record.faults import Fault
 from attractor.workspace.checkout import DEPENDENCIES, Workspace
 from attractor.workspace.files import directory_at
@@ -22,17 +24,22 @@ from attractor.workspace.git_directory import GitDirectory, is_repository
 from attractor.workspace.listing import list_paths
 from attractor.workspace.merging import Changes, stage_merge
 from attractor.workspace.sandbox import OURS, Mount
+from attractor.workspace.side_commits import keep_side_commits
 from attractor.workspace.versions import copy, is_directory, remove, version
 
+_LOG = logging.getLogger("attractor")
 _COPY_GIT = (
     'directory=$(git rev-parse --absolute-git-dir) && cp -RPp "$directory/." "$1" && rm -f "$1"/*.lock'
 )
 
 
 class Worktrees:
-    def __init__(self, workspace: Workspace, directory: Path) -> None:
+    def __init__(
+        self, workspace: Workspace, directory: Path, warn: Callable[[str], None] = _LOG.warning
+    ) -> None:
         """`directory` belongs to one visit of one fork, and must be out of the reach of commands."""
         self._workspace = workspace
+        self._warn = warn
         self._copies = directory.resolve() / "copies"
         self._base = self._copies / "base"
         self._lock = asyncio.Lock()
@@ -51,6 +58,11 @@ class Worktrees:
                     staging.rename(root)
             workspace = self._workspace_at(root)
         yield workspace
+        if is_repository(root) and is_repository(self._base):
+            with self._explained():
+                async with self._lock:
+                    for warning in await keep_side_commits(workspace, self._workspace):
+                        self._warn(warning)
 
     async def merge(self, names: Sequence[str]) -> list[str]:
         """Brings these branches' changes into the checkout's files, or else gives the conflicts."""
@@ -64,8 +76,11 @@ class Worktrees:
                     return []
                 staging = self._staging()
                 (staging / "files").mkdir()
+                # The branches never saw the checkout's version of an ignored file.
+                unseen = {path for root in roots for path in self._promised(root)}
+                unseen -= {*self._recorded("paths"), *(await list_paths(self._workspace) if unseen else ())}
                 async with self._workspace.at_root().shell(writable=False) as shell:
-                    merge = await stage_merge(shell, self._base, branches, staging / "files")
+                    merge = await stage_merge(shell, self._base, branches, staging / "files", unseen)
                 if merge.conflicts:
                     shutil.rmtree(staging)
                     return [str(path) for path in merge.conflicts]
@@ -90,6 +105,16 @@ class Worktrees:
 
     def _recorded(self, kind: str) -> list[Path]:
         return [Path(name) for name in json.loads((self._copies / "base.json").read_text())[kind]]
+
+    def _promised(self, root: Path) -> set[Path]:
+        """The files that the branch's nodes had to write. They are merged even if git ignores them."""
+        record = root.with_suffix(".json")
+        return set(map(Path, json.loads(record.read_text()))) if record.exists() else set()
+
+    def _promise(self, root: Path, path: Path) -> None:
+        write_whole(root.with_suffix(".json"), json.dumps(sorted({*self._promised(root), path}), default=str))
+        if outer := self._workspace.files.on_stamp:
+            outer(path)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -154,11 +179,12 @@ class Worktrees:
             with directory_at(root, path, create=True):
                 pass
         own = replace(files, root=root, shown_as=files.shown_as if space.sandbox else root, read_only=shared)
+        own = replace(own, on_stamp=lambda path: self._promise(root, path))
         return replace(space, files=own, mounts=mounts, history=None)
 
     async def _changes(self, root: Path) -> Changes:
         space = self._workspace_at(root)
-        paths = sorted({*self._recorded("paths"), *await list_paths(space)})
+        paths = sorted({*self._recorded("paths"), *self._promised(root), *await list_paths(space)})
 
         def compare() -> Changes:
             free = (path for path in paths if not space.files.objection(path, writing=True))
