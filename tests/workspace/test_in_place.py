@@ -124,3 +124,13 @@ def test_a_git_file_that_leads_to_another_checkouts_repository_is_refused(place,
     (place.project / ".git").write_text(f"gitdir: {tmp_path}/other/.git\n")
     with pytest.raises(Fault, match="does not name"):
         place.run("true")
+
+
+def test_a_toolchain_that_the_user_may_not_enter_is_passed_over(place, tmp_path):
+    (tmp_path / "closed/kit/bin").mkdir(parents=True)
+    (tmp_path / "closed").chmod(0)
+    place.environment["PATH"] = f"{tmp_path}/closed/kit/bin:/usr/bin:/bin"
+    try:
+        assert place.run("echo ran") == "ran"
+    finally:
+        (tmp_path / "closed").chmod(0o700)

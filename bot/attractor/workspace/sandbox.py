@@ -143,7 +143,11 @@ class Sandbox:
     def _hidden(self) -> Iterator[Path]:
         visible = [*map(Path, toolchains.SYSTEM), *self.readable]
         for path in (*self.private, *map(Path, toolchains.HIDDEN_IN_SYSTEM)):
-            if path.is_dir() and any(path.is_relative_to(other) for other in visible):
+            if (
+                os.access(path, os.F_OK)
+                and path.is_dir()
+                and any(path.is_relative_to(other) for other in visible)
+            ):
                 yield path
 
 

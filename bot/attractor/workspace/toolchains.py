@@ -30,7 +30,9 @@ VARIABLES = (*_NAMING_A_TOOLCHAIN, "PATH", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "PY
 
 def readable(environment: Mapping[str, str], home: Path, private: list[Path]) -> list[Path]:
     """Toolchains and their caches. Never a directory that holds the home or one of the private ones."""
-    found = {path for path in _candidates(environment, home) if path.is_absolute() and path.exists()}
+    found = {
+        path for path in _candidates(environment, home) if path.is_absolute() and os.access(path, os.R_OK)
+    }
     guarded = [home, *private, *(Path(environment[name]) for name in ("RUNNER_TEMP",) if name in environment)]
     kept = [Path(name) for name in SYSTEM]
     for path in sorted(found):
