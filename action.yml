@@ -11,10 +11,13 @@ inputs:
   openai-api-key:
     description: The key for openai/ and openai-compatible/ models.
     default: ""
+  gemini-api-key:
+    description: The key for gemini/ models.
+    default: ""
   model:
     description: >-
-      The model, as anthropic/NAME, openai/NAME or openai-compatible/NAME. By default the one in
-      .github/attractor.yml, or else one that suits the key.
+      The model, as anthropic/NAME, openai/NAME, gemini/NAME or openai-compatible/NAME. By default
+      the one in .github/attractor.yml, or else one that suits the key.
     default: ""
   github-token:
     description: A token that may read contents and write pull requests.
@@ -59,6 +62,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key || env.ANTHROPIC_API_KEY }}
         OPENAI_API_KEY: ${{ inputs.openai-api-key || env.OPENAI_API_KEY }}
+        GEMINI_API_KEY: ${{ inputs.gemini-api-key || env.GEMINI_API_KEY }}
         ATTRACTOR_MODEL: ${{ inputs.model || env.ATTRACTOR_MODEL }}
         DRY_RUN: ${{ inputs.dry-run }}
       # exec lets a cancellation's signal reach the bot. -I keeps the pull request's files off the import path.

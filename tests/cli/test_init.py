@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 from ruamel.yaml import YAML
 
+from attractor.llm.providers import KEY_VARIABLES
 from attractor.runs.settings import Settings, parse_settings
 from tests.repositories import commit
 
@@ -43,3 +46,12 @@ def test_it_never_overwrites_a_persons_work_unasked(attractor, project):
     )
     assert attractor("init", "--force").returncode == 0
     assert ((project / WORKFLOW).read_text()[:5], (project / SETTINGS).read_text()) == ("name:", "mine")
+
+
+@pytest.mark.parametrize("variable", KEY_VARIABLES)
+def test_whichever_key_is_set_goes_to_an_input_that_the_action_has(attractor, project, variable):
+    attractor("init", **{variable: "key"})
+    (job,) = YAML(typ="safe").load(project / WORKFLOW)["jobs"].values()
+    ((name, value),) = job["steps"][-1]["with"].items()
+    assert name in YAML(typ="safe").load(Path(__file__).parents[2] / "action.yml")["inputs"]
+    assert variable in value

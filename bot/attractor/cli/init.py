@@ -26,7 +26,7 @@ def _action_reference(context: click.Context, option: click.Parameter, value: st
 @click.command()
 @click.option(
     "--provider",
-    type=click.Choice(["anthropic", "openai"], case_sensitive=False),
+    type=click.Choice(["anthropic", "openai", "gemini"], case_sensitive=False),
     help="Whose key the workflow passes on. By default the one that is set here, or else anthropic.",
 )
 @click.option(
