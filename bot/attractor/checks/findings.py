@@ -8,9 +8,8 @@ from attractor.agent.file_tools import lines_of
 from attractor.agent.tool import AnyTool, Arguments, Desk, Tool, ToolError
 from attractor.checks.quotes import Misquoted, applicable, locate
 from attractor.checks.subject import Subject
-from attractor.record.journal import Journal
 from attractor.record.paths import node_of
-from attractor.record.proposals import Evidence, Finding, Severity, stable_id
+from attractor.record.proposals import Evidence, Finding, Severity, stable_id, standing
 from attractor.workspace.repository import MAX_FILE_BYTES
 
 MAX_FINDINGS = 400
@@ -38,11 +37,6 @@ class DropFinding(Arguments):
 
     id: str
     reason: _Words = Field(description="What refutes it, with the file and line that show it.")
-
-
-def standing(journal: Journal) -> list[Finding]:
-    findings = (item for item in journal.proposals.values() if isinstance(item, Finding) and item.stands)
-    return sorted(findings, key=lambda finding: finding.rank)
 
 
 class FindingTools:
@@ -125,7 +119,7 @@ def _restated(earlier: Finding, again: Finding) -> Finding:
 async def _drop(call: DropFinding, desk: Desk) -> str:
     finding = desk.journal.proposals.get(call.id.strip())
     if not isinstance(finding, Finding) or finding.merged_into:
-        known = ", ".join(item.id for item in standing(desk.journal)) or "none"
+        known = ", ".join(item.id for item in standing(desk.journal.proposals.values())) or "none"
         raise ToolError(f"There is no finding {call.id}. Those that stand: {known}.")
     reason = _clipped(desk.journal.secrets.redact(call.reason), _LONGEST_BODY)
     desk.journal.propose(desk.step, finding.model_copy(update={"dropped": reason}))

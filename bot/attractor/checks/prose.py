@@ -18,11 +18,15 @@ _PARTS = re.compile(
 )
 
 
-def is_visible(character: str) -> bool:
+def without_invisible(text: str) -> str:
+    return "".join(filter(_is_visible, text))
+
+
+def _is_visible(character: str) -> bool:
     selector = "\ufe00" <= character <= "\ufe0f" or "\U000e0100" <= character <= "\U000e01ef"
     return character in "\n\t" or not (selector or unicodedata.category(character).startswith("C"))
 
 
 def visible_text(markdown: str) -> str:
-    text = _PARTS.sub(lambda part: part["code"] or "", "".join(filter(is_visible, markdown))).strip()
+    text = _PARTS.sub(lambda part: part["code"] or "", without_invisible(markdown)).strip()
     return text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}\n[cut]"

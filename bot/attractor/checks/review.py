@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cached_property
 
 from attractor.checks.duplicates import merge_duplicates
-from attractor.checks.findings import standing
 from attractor.checks.reading import Reading, printable
 from attractor.checks.subject import Subject
 from attractor.engine.nodes import NodeType, Visit
 from attractor.record.outcome import SUCCESS, Outcome, Status
+from attractor.record.proposals import standing
 from attractor.record.templates import Templates
 
 _EMPTY = Outcome.model_construct(status=Status.SUCCESS, preferred_label="empty")
@@ -36,7 +36,7 @@ class ReviewChecks:
                 visit.run.journal.params.get("description") or "(none)"
             ),
             "review.findings": lambda visit: _templates.render(
-                "findings", findings=standing(visit.run.journal)
+                "findings", findings=standing(visit.run.journal.proposals.values())
             ),
         }
 
@@ -52,7 +52,7 @@ class ReviewChecks:
 
 async def _merge(visit: Visit) -> Outcome:
     journal = visit.run.journal
-    findings = merge_duplicates(standing(journal))
+    findings = merge_duplicates(standing(journal.proposals.values()))
     for finding in findings:
         if finding != journal.proposals[finding.id]:
             journal.propose(visit.path, finding)

@@ -21,8 +21,7 @@ async def execute(graph: Graph, run: Run) -> Result:
     journal = run.journal
     memory = Memory.beginning(graph, journal.params)
     if run.workspace:
-        files = run.workspace.files
-        memory.directory = str(files.shown_as / files.relative("."))
+        memory.directory = str(run.workspace.files.directory)
     run.emit(RunStarted(journal.begun.pipeline, journal.directory))
     ending: Outcome | Fault
     try:

@@ -49,8 +49,7 @@ def next_hop(graph: Graph, node: Node, outcome: Outcome, context: Context) -> Ho
 def ways_on(graph: Graph, node: Node) -> list[Edge]:
     """A supervisor with no child file runs what is behind its first edge, and goes on by the others."""
     edges = graph.outgoing[node.id]
-    named = node.attributes.get("stack.child_dotfile") or graph.attributes.get("stack.child_dotfile")
-    if node.type != "stack.manager_loop" or named:
+    if node.type != "stack.manager_loop" or graph.child_file(node):
         return edges
     return edges[1:] or [Edge(node.id, graph.of_type("exit")[0].id, Attributes(), node.place)]
 

@@ -76,7 +76,7 @@ class Tally:
     def unmet_gate(self) -> Node | None:
         for name, status in self._latest.items():
             node = self._graph.nodes.get(name)
-            if node and not status.passed and node.attributes.read("goal_gate", values.flag, False):
+            if node and not status.passed and node.is_goal_gate:
                 return node
         return None
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from attractor.graph.invocations import program_of
 from attractor.graph.loops import loops
-from attractor.graph.model import Diagnostic, Graph, Node
+from attractor.graph.model import Diagnostic, Edge, Graph, Node
 from attractor.graph.shell import Command, Script, TooDeep, read_script
 
 _warning = Diagnostic.warning
@@ -65,13 +65,18 @@ def _failure_forgotten(graph: Graph, check: Node) -> Iterator[Diagnostic]:
     """A failure fails the run if it goes straight to the exit, but not by way of a model's step."""
     if check.type == "wait.human" or check.is_goal_gate:
         return
-    edges = graph.outgoing[check.id]
-    diamonds = [edge.target for edge in edges if graph.nodes[edge.target].type == "conditional"]
-    for edge in (*edges, *(later for diamond in diamonds for later in graph.outgoing[diamond])):
+    for edge in _deciding_edges(graph, check):
         if edge.on_failure and _only_models_until_exit(graph, graph.nodes[edge.target]):
             message = f'when {check.title} fails, "{edge.target}" still ends the run in success.'
             fix = f"Lead back to {check.title}, or give it goal_gate=true."
             yield _warning("failure_is_kept", edge, message, fix)
+
+
+def _deciding_edges(graph: Graph, node: Node) -> list[Edge]:
+    """The node's own, and those of the diamonds that they lead to."""
+    edges = graph.outgoing[node.id]
+    diamonds = (edge.target for edge in edges if graph.nodes[edge.target].type == "conditional")
+    return [*edges, *(edge for diamond in diamonds for edge in graph.outgoing[diamond])]
 
 
 def _only_models_until_exit(graph: Graph, node: Node) -> bool:
@@ -94,11 +99,8 @@ def _command(graph: Graph, node: Node) -> Iterator[Diagnostic]:
         return
     if not script.outermost:
         return
-    last, edges = script.outermost[-1], graph.outgoing[node.id]
-    diamonds = [edge.target for edge in edges if graph.nodes[edge.target].type == "conditional"]
-    clauses = [
-        clause for name in (node.id, *diamonds) for edge in graph.outgoing[name] for clause in edge.clauses
-    ]
+    last = script.outermost[-1]
+    clauses = [clause for edge in _deciding_edges(graph, node) for clause in edge.clauses]
     if _hides_failure(script, last) and (node.is_goal_gate or any(each.key == "outcome" for each in clauses)):
         message = f'{node.title} ends in "| {program_of(last.words)}", which hides a failure before it.'
         yield _warning("pipe_keeps_failure", node, message, 'Begin the command with "set -o pipefail;".')

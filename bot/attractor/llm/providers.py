@@ -41,7 +41,8 @@ _PROVIDERS = {
     ),
     "openai-compatible": _Provider("openai_chat:OpenAIChat", *_OPENAI),
 }
-KNOWN = ", ".join(_PROVIDERS)
+NAMES = tuple(_PROVIDERS)
+KNOWN = ", ".join(NAMES)
 KEY_VARIABLES = tuple(dict.fromkeys(provider.key_variable for provider in _PROVIDERS.values()))
 _URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/\S*)?")
 _WHERE = "In a workflow, pass it to the action from a repository secret."

@@ -3,6 +3,7 @@
 They are stored in the journal, whose version covers them.
 """
 
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import Annotated, Literal
 
@@ -70,3 +71,9 @@ class Coverage(Tagged):
 
 
 Proposal = Annotated[Finding | Coverage | Question, Field(discriminator="kind")]
+
+
+def standing(proposals: Iterable[Proposal]) -> list[Finding]:
+    """The findings that stand, worst first."""
+    findings = (item for item in proposals if isinstance(item, Finding) and item.stands)
+    return sorted(findings, key=lambda finding: finding.rank)

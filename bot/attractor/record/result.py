@@ -10,7 +10,7 @@ from attractor.record.faults import Fault
 from attractor.record.journal import Journal
 from attractor.record.outcome import Status
 from attractor.record.paths import node_of
-from attractor.record.proposals import Coverage, Finding, Proposal
+from attractor.record.proposals import Coverage, Finding, Proposal, standing
 from attractor.record.questions import Question
 from attractor.record.usage import Usage
 
@@ -93,8 +93,7 @@ class Result:
     @property
     def findings(self) -> list[Finding]:
         """Those that stand, worst first."""
-        standing = (item for item in self.proposals if isinstance(item, Finding) and item.stands)
-        return sorted(standing, key=lambda finding: finding.rank)
+        return standing(self.proposals)
 
     @property
     def dropped(self) -> list[Finding]:

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Coroutine, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
 
 from attractor.agent.tool import AnyTool
 from attractor.engine.nodes import NodeType
@@ -56,6 +56,12 @@ class Options(TypedDict, total=False):
     lint_rules: Sequence[LintRule]
 
 
+class _Setting(NamedTuple):
+    environment: Mapping[str, str]
+    extensions: Extensions
+    cwd: Path
+
+
 _CHOICES = ("model", "only_model", "provider", "worker", "max_usd", "max_minutes")
 
 
@@ -67,12 +73,13 @@ async def run_async(
     **options: Unpack[Options],
 ) -> Result:
     """Runs a pipeline until it finishes, fails, stops or waits. Raises a Fault if it can't begin."""
-    environment, extensions, cwd = _setting(options, Path(options.get("cwd") or "."))
+    setting = _setting(options, Path(options.get("cwd") or "."))
+    environment, extensions, cwd = setting
     found = await locate(pipeline, cwd, environment, extensions.transforms, options.get("settings_from"))
     plan = _plan(
         found,
         {name: str(value) for name, value in options.get("params", {}).items()},
-        cwd,
+        setting,
         Path(logs_root).resolve() if logs_root else new_run_directory(runs_directory(environment)),
         await Trusted.around(cwd, environment, options.get("settings_from")),
         Choices(simulate=simulate),
@@ -97,16 +104,15 @@ async def resume_async(
         journal = Journal.read(directory)
         resuming.refuse_if_over(journal)
         given = options.get("cwd")
-        environment, extensions, cwd = _setting(
-            options, resuming.working_directory(journal, Path(given) if given else None)
-        )
+        setting = _setting(options, resuming.working_directory(journal, Path(given) if given else None))
+        environment, extensions, cwd = setting
         trusted = await Trusted.around(cwd, environment, options.get("settings_from"))
         pipeline = Pipeline.pinned(
             directory, resuming.source_of(journal, cwd, trusted), extensions.transforms
         )
         params = resuming.merged_params(journal, options.get("params", {}))
         same_as = dot_file and await locate(dot_file, cwd, environment)
-        plan = _plan(pipeline, params, cwd, directory, trusted, journal.choices, options)
+        plan = _plan(pipeline, params, setting, directory, trusted, journal.choices, options)
         return await resuming.go_on(plan, journal, same_as or None, answer, gate)
 
 
@@ -182,12 +188,12 @@ def _wait_for(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
-def _setting(options: Options, cwd: Path) -> tuple[Mapping[str, str], Extensions, Path]:
+def _setting(options: Options, cwd: Path) -> _Setting:
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f'"{name}" is not an option.{did_you_mean(name, Options.__annotations__)}')
     if not cwd.is_dir():
         raise Fault(f"The working directory {cwd} doesn't exist. Create it, or name another.")
-    return dict(options.get("environment", os.environ)), _extensions(options), cwd.resolve()
+    return _Setting(dict(options.get("environment", os.environ)), _extensions(options), cwd.resolve())
 
 
 def _extensions(options: Options) -> Extensions:
@@ -201,7 +207,7 @@ def _extensions(options: Options) -> Extensions:
 def _plan(
     pipeline: Pipeline,
     params: Mapping[str, str],
-    cwd: Path,
+    setting: _Setting,
     directory: Path,
     trusted: Trusted,
     before: Choices,
@@ -217,12 +223,12 @@ def _plan(
     return Plan(
         pipeline,
         params,
-        cwd,
+        setting.cwd,
         directory,
-        dict(options.get("environment", os.environ)),
+        setting.environment,
         trusted,
         Choices.model_validate(before.model_dump(exclude_unset=True) | chosen),
-        extensions=_extensions(options),
+        extensions=setting.extensions,
         sandboxed=options.get("sandbox", True),
         emit=options.get("on_event", ignore),
         interviewer=answering and adapters.interviewer(answering),

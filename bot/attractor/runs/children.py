@@ -89,5 +89,5 @@ class Children:
         # In a review the checkout is the pull request's, and none of its files may become a pipeline.
         if child is None and visit.checkout and not visit.run.journal.choices.review:
             files = visit.checkout.files
-            child = Pipeline.load(Folder(files, files.shown_as / files.relative(".")), file, self._transforms)
+            child = Pipeline.load(Folder(files, files.directory), file, self._transforms)
         return child

@@ -6,7 +6,7 @@ from attractor.engine.nodes import Visit
 from attractor.graph.model import Node
 from attractor.graph.stylesheet import provider_of
 from attractor.llm.model import Endpoint, Model
-from attractor.llm.providers import connect, default_model, find_endpoint, usual_model
+from attractor.llm.providers import NAMES, connect, default_model, find_endpoint, usual_model
 from attractor.record.entries import Choices
 from attractor.record.faults import Fault
 from attractor.runs.settings import Settings
@@ -67,11 +67,7 @@ class Models:
         default = self._default()
         if not name:
             return default if default and _provider(default) == provider else usual_model(provider)
-        if (
-            _provider(name) in ("anthropic", "openai", "gemini", _COMPATIBLE)
-            and "/" in name
-            and provider != _COMPATIBLE
-        ):
+        if _provider(name) in NAMES and "/" in name and provider != _COMPATIBLE:
             return name
         # Whoever works through a gateway has it serve OpenAI's models, and those that name no provider.
         if _provider(default) == _COMPATIBLE and provider in ("", "openai"):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from attractor.checks.prose import is_visible
+from attractor.checks.prose import without_invisible
 
 _COLOUR_OR_MOVEMENT = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -26,7 +26,7 @@ def printable(text: str) -> str:
     """Without anything that a terminal would obey, or that would reorder or hide what is read."""
     if text.isascii() and text.isprintable():
         return text
-    return "".join(filter(is_visible, _COLOUR_OR_MOVEMENT.sub("", text)))
+    return without_invisible(_COLOUR_OR_MOVEMENT.sub("", text))
 
 
 def one_line(text: str, most: int = 200) -> str:

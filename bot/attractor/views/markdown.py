@@ -10,7 +10,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from attractor.checks.prose import is_visible
+from attractor.checks.prose import without_invisible
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,7 +25,7 @@ _ACTIVE_FENCES = {"suggestion", "mermaid", "math", "geojson", "topojson", "stl"}
 
 
 def code(text: str) -> str:
-    text = " ".join(_visible(text).split("\n"))
+    text = " ".join(without_invisible(text).split("\n"))
     ticks = "`" * (_longest_run_of_ticks(text) + 1)
     space = " " if "`" in text or not text else ""
     return f"{ticks}{space}{text}{space}{ticks}"
@@ -38,7 +38,7 @@ def fence(text: str, language: str = "") -> str:
 
 def line(text: str) -> str:
     """Untrusted Markdown as part of one line."""
-    parsed = _parser().parseInline(" ".join(_visible(text).split()))
+    parsed = _parser().parseInline(" ".join(without_invisible(text).split()))
     return _inline(parsed[0].children or [])
 
 
@@ -49,7 +49,7 @@ def cell(text: str) -> str:
 
 def prose(text: str) -> str:
     """Untrusted Markdown as whole blocks."""
-    return "\n\n".join(filter(None, _blocks(_parser().parse(_visible(text)))))
+    return "\n\n".join(filter(None, _blocks(_parser().parse(without_invisible(text)))))
 
 
 @cache
@@ -63,10 +63,6 @@ def _parser() -> "MarkdownIt":
 
     options = {"html": False, "maxNesting": 100}
     return Parser("commonmark", options).disable(["entity", "escape", "autolink", "reference"])
-
-
-def _visible(text: str) -> str:
-    return "".join(filter(is_visible, text))
 
 
 def _longest_run_of_ticks(text: str) -> int:

@@ -30,9 +30,14 @@ class Files:
     on_stamp: Callable[[Path], None] | None = None
     """Is told of each file that is stamped, which is how the file that a node must write is watched."""
 
+    @property
+    def directory(self) -> Path:
+        """The working directory, as commands see it."""
+        return self.shown_as / self.start
+
     def relative(self, name: str) -> str:
         """A path as git spells it, from the root. Links are not followed."""
-        path = Path(os.path.normpath(self.shown_as / self.start / name))
+        path = Path(os.path.normpath(self.directory / name))
         if not path.is_relative_to(self.shown_as) or "\0" in name:
             raise FileRefused(f"{name} is outside the checkout. Give a relative path inside it.")
         return path.relative_to(self.shown_as).as_posix()
@@ -40,7 +45,7 @@ class Files:
     def within(self, name: str) -> "Files":
         start = self._resolve(name, writing=False)
         if not os.path.isdir(self.root / start):  # noqa: PTH112 (Path.is_dir raises for a long name)
-            raise FileRefused(f"{name} is not a directory in {self.shown_as / self.start}. Create it first.")
+            raise FileRefused(f"{name} is not a directory in {self.directory}. Create it first.")
         return replace(self, start=start)
 
     def read(self, name: str) -> bytes:

@@ -104,7 +104,7 @@ class Sandbox:
                     options += ["--tmpfs", mount.target]
             for path in files.hidden:
                 options += ["--tmpfs", files.shown_as / path, "--remount-ro", files.shown_as / path]
-            options += ["--remount-ro", "/", "--chdir", files.shown_as / files.start]
+            options += ["--remount-ro", "/", "--chdir", files.directory]
             for name, value in environment.items():
                 options += ["--setenv", name, value]
             listed = opened.enter_context(descriptor_of(b"".join(os.fsencode(x) + b"\0" for x in options)))
