@@ -1,54 +1,24 @@
-"""A threaded HTTP/1.1 server on the loopback interface that starts and stops at once."""
+"""HTTP/1.1 for the GitHub stand-in."""
 
 import gzip
 import json
-import socket
-import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl
+
+from tests.standins.loopback import LoopbackServer
 
 from .messages import Request
 
 
-class Server(ThreadingTCPServer):
+class Server(LoopbackServer):
     """Passes each request to `answer`, which returns a reply, or None to drop the connection."""
 
-    daemon_threads = True
-    request_queue_size = 128
-
     def __init__(self, answer, report):
-        super().__init__(("127.0.0.1", 0), _Connection)
         self.answer = answer
         self.report = report
+        super().__init__(_Connection, "github-stand-in")
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
-        self._connections = set()
-        self._stopping = False
-        self._thread = threading.Thread(target=self._accept, name="github-stand-in", daemon=True)
-        self._thread.start()
-
-    def stop(self):
-        self._stopping = True
-        # A connection wakes the accept loop, which `serve_forever` would have to poll for.
-        socket.create_connection(self.server_address).close()
-        self._thread.join()
-        self.server_close()
-        for connection in self._connections.copy():
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
-
-    def _accept(self):
-        while not self._stopping:
-            self.handle_request()
-
-    def process_request(self, request, client_address):
-        self._connections.add(request)
-        super().process_request(request, client_address)
-
-    def close_request(self, request):
-        self._connections.discard(request)
-        super().close_request(request)
 
 
 class _Connection(BaseHTTPRequestHandler):

@@ -1,50 +1,19 @@
-"""A threaded HTTP/1.1 server on the loopback interface that starts and stops at once."""
+"""HTTP/1.1 for the model stand-in."""
 
 import json
-import socket
-import socketserver
 import sys
-import threading
-from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 
+from tests.standins.loopback import LoopbackServer
 
-class Server(socketserver.ThreadingTCPServer):
+
+class Server(LoopbackServer):
     """Calls `answer(exchange)` for each request, and keeps in `failures` whatever goes wrong."""
 
-    daemon_threads = True
-    request_queue_size = 256
-
     def __init__(self, answer):
-        super().__init__(("127.0.0.1", 0), Exchange)
         self.answer = answer
         self.failures = []
-        self.stopping = threading.Event()
-        self._connections = set()
-        self._acceptor = threading.Thread(target=self._accept, name="model-stand-in", daemon=True)
-        self._acceptor.start()
-
-    def stop(self):
-        self.stopping.set()
-        # A connection wakes the acceptor, where serve_forever would have to poll.
-        socket.create_connection(self.server_address).close()
-        self._acceptor.join()
-        self.server_close()
-        for connection in self._connections.copy():
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
-
-    def _accept(self):
-        while not self.stopping.is_set():
-            self.handle_request()
-
-    def process_request(self, request, client_address):
-        self._connections.add(request)
-        super().process_request(request, client_address)
-
-    def close_request(self, request):
-        self._connections.discard(request)
-        super().close_request(request)
+        super().__init__(Exchange, "model-stand-in")
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError):
