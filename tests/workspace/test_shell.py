@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import os
 import time
 import uuid
@@ -115,5 +116,20 @@ def test_within_starts_commands_and_paths_in_a_subdirectory(place, project, sand
         for name in ("absent", "a", "..", "out", ".git"):
             with pytest.raises(Fault, match=name):
                 workspace.within(name)
+
+    place.use(work, sandboxed=sandboxed)
+
+
+def test_a_cancellation_at_any_moment_of_a_commands_start_ends_it(place, sandboxed):
+    async def work(workspace):
+        async with workspace.shell(writable=False) as shell:
+            for turns, pause in itertools.product(range(1, 6), (0, 0.002, 0.003, 0.004, 0.006, 0.01)):
+                task = asyncio.create_task(shell.run(["sh", "-c", "sleep 20 & wait"], None))
+                for _ in range(turns):
+                    await asyncio.sleep(0)
+                time.sleep(pause)  # as on a busy machine, the command gets ahead of the event loop
+                task.cancel()
+                await asyncio.wait([task], timeout=10)
+                assert task.cancelled(), (turns, pause)
 
     place.use(work, sandboxed=sandboxed)

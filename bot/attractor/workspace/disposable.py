@@ -18,6 +18,7 @@ from attractor.workspace.git_directory import GitDirectory, State, stamp
 from attractor.workspace.git_export import Export, bring_over
 from attractor.workspace.git_import import keep_leftovers, keep_stashes, stashes, take_back
 from attractor.workspace.git_progress import conflicts_in, removal_of
+from attractor.workspace.process import to_the_end
 from attractor.workspace.sandbox import OURS, Mount
 
 
@@ -152,13 +153,13 @@ class DisposableHistory:
         finally:
             try:
                 if writable:
-                    await _to_the_end(asyncio.create_task(self._settle(workspace)))
+                    await to_the_end(self._settle(workspace))
             finally:
                 self._shells -= 1
 
     async def close(self) -> None:
         for repository in self._repositories:
-            await _to_the_end(asyncio.create_task(repository.give_up(self._warn)))
+            await to_the_end(repository.give_up(self._warn))
 
     async def _settle(self, workspace: Workspace) -> None:
         async with self._lock:
@@ -166,12 +167,3 @@ class DisposableHistory:
             for repository in reversed(self._repositories):
                 for refusal in await repository.settle(workspace):
                     self._warn(refusal)
-
-
-async def _to_the_end(task: asyncio.Task[None]) -> None:
-    """A cancellation takes effect when the task is done."""
-    try:
-        await asyncio.shield(task)
-    finally:
-        if not task.done():
-            await _to_the_end(task)

@@ -3,17 +3,19 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, TypeVar
 
 MAX_OUTPUT_BYTES = 30_000
 _BUFFER_BYTES = 4_000_000
 _DRAIN_SECONDS = 0.5
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,33 @@ def descriptor_of(content: bytes | IO[bytes]) -> Iterator[int]:
         yield file.fileno()
 
 
+async def to_the_end(work: Awaitable[T]) -> T:
+    """A cancellation takes effect when the work is done."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        if not task.done():
+            await to_the_end(task)
+
+
+async def _started(starting: Awaitable[T], end: Callable[[T], None]) -> T:
+    """Cancelled halfway, asyncio kills one process and then waits for its children to close the pipes."""
+    task = asyncio.ensure_future(starting)
+    try:
+        return await to_the_end(task)
+    except asyncio.CancelledError:
+        end(task.result())
+        raise
+
+
 @asynccontextmanager
 async def spawn(
     argv: Sequence[str], cwd: Path, environment: Mapping[str, str], stdin: bytes | IO[bytes] = b""
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """A process that, with all that it started, is gone when the block ends."""
     with descriptor_of(stdin) as source:
-        process = await asyncio.create_subprocess_exec(
+        starting = asyncio.create_subprocess_exec(
             *argv,
             cwd=cwd,
             env=environment,
@@ -54,6 +76,7 @@ async def spawn(
             start_new_session=True,
             limit=_BUFFER_BYTES,
         )
+        process = await _started(starting, lambda process: _kill_group(process.pid))
     try:
         yield process
     finally:
@@ -81,7 +104,7 @@ async def observe(
     `on_end` gets what was captured, even when a cancellation means that nothing is returned.
     """
     with descriptor_of(stdin) as source:
-        transport, watch = await asyncio.get_running_loop().subprocess_exec(
+        starting = asyncio.get_running_loop().subprocess_exec(
             lambda: _Watch(limit),
             *argv,
             cwd=cwd,
@@ -91,6 +114,7 @@ async def observe(
             start_new_session=True,
             pass_fds=descriptors,
         )
+        transport, watch = await _started(starting, lambda started: _abandon(started[0]))
     exit_code = None
     try:
         await asyncio.wait([watch.exited], timeout=seconds)
@@ -105,6 +129,11 @@ async def observe(
             if on_end:
                 on_end(seen)
     return seen
+
+
+def _abandon(transport: asyncio.SubprocessTransport) -> None:
+    _kill_group(transport.get_pid())
+    transport.close()
 
 
 def _kill_group(leader: int) -> None:
