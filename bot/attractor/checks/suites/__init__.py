@@ -1,0 +1,1 @@
+"""Finds a repository's own tests, runs them, and reads a result for each."""

@@ -1,0 +1,56 @@
+"""Reads JUnit XML."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from attractor.checks.suites.results import Case, Named, State
+
+# JUnit's own <error> is any exception but an assertion. Only pytest's says when it happened.
+_NEVER_RAN = re.compile(r"collection failure|failed on (setup|teardown)|test (setup|teardown) failure")
+_SET_UP = re.compile(r"\bat \S+\.(invokeBefore(Each|All)|setUp\w*|before(Each|All|Class)?)\w*\(")
+_PYTEST_TRACE = re.compile(r"^(?:E .*|\S+:\d+: .*)$", re.M)
+
+
+def junit_cases(text: str, root: str) -> Iterator[Named]:
+    # Entities can be declared only in a document type, which no runner writes.
+    if "<!DOCTYPE" in re.split(r"<test(?:suite|case)", text, maxsplit=1)[0] or "<!ENTITY" in text:
+        return
+    try:
+        pending = [(ElementTree.fromstring(text.lstrip("\ufeff \r\n")), "")]
+    except (ElementTree.ParseError, ValueError):
+        return
+    while pending:
+        element, suite = pending.pop()
+        if element.tag == "testcase":
+            yield _named(element, suite, root)
+        else:
+            suite = element.get("name", suite) if element.tag == "testsuite" else suite
+            pending += [(child, suite) for child in reversed(element)]
+
+
+def _named(test: Element, suite: str, root: str) -> Named:
+    owner, name = test.get("classname", ""), test.get("name", "")
+    file = test.get("file", "").removeprefix(f"{root}/")
+    file = "" if not file or file.startswith(("/", "../")) else posixpath.normpath(file)
+    place = [] if suite in (owner, "pytest") else [suite]
+    parts = dict.fromkeys(part.replace(f"{root}/", "") for part in (*place, owner, name) if part)
+    state, message = _outcome(test)
+    return "::".join(parts), Case(state=state, message=message, file=file)
+
+
+def _outcome(test: Element) -> tuple[State, str]:
+    problem = next((child for child in test if child.tag in ("failure", "error")), None)
+    if problem is None:
+        skipped = test.find("skipped") is not None or test.get("status") in ("notrun", "skipped", "disabled")
+        return "skipped" if skipped else "passed", ""
+    said, trace = problem.get("message", ""), problem.text or ""
+    unready = (
+        _NEVER_RAN.match(said) or _SET_UP.search(trace) or test.get("name") in ("", "initializationError")
+    )
+    if re.search(r"^E ", trace, re.M):
+        trace = "\n".join(_PYTEST_TRACE.findall(trace))
+    heading = ": ".join(filter(None, (problem.get("type"), said)))
+    return "broken" if unready else "failed", trace if heading in trace else f"{heading}\n{trace}"

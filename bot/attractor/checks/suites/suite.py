@@ -1,0 +1,76 @@
+"""A repository's tests: which command runs them, and what a run shows."""
+
+import shlex
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from attractor.checks.suites.command import Command
+from attractor.checks.suites.ecosystem import Ecosystem, exports
+from attractor.checks.suites.junit import junit_cases
+from attractor.checks.suites.python import Python
+from attractor.checks.suites.results import Results, merged, plain
+from attractor.checks.suites.tap import tap_cases
+from attractor.checks.suites.trial import Trial
+from attractor.workspace.checkout import Shell
+
+MAX_OUTPUT = 6_000
+_KINDS = (Python,)
+_FILES = "{files}"
+_LARGEST_FILE_KB = 4_000_000
+
+
+@dataclass(frozen=True)
+class Suite:
+    command: str
+    ecosystems: Sequence[Ecosystem]
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        """What the set-up command and the agent's shell should have too."""
+        return {name: value for one in self.ecosystems for name, value in one.variables().items()}
+
+    def hint(self, files: Sequence[str]) -> str:
+        """A shell command that runs these files, and as few others as it can."""
+        if _FILES in self.command:
+            return self._filled(files)
+        command = Command(self.command)
+        hints = dict.fromkeys(one.hint(command, own) for one in self.ecosystems if (own := one.own(files)))
+        if len(hints) > 1:
+            return "; ".join(f"({hint})" for hint in hints)
+        return next(iter(hints), self.command)
+
+    async def run(self, shell: Shell, files: Sequence[str] | None, seconds: float) -> Results:
+        """Runs at least these files, or all for None."""
+        trial = Trial(shell, files or ())
+        script = self._filled(trial.files)
+        for ecosystem in self.ecosystems:
+            script = ecosystem.script(trial, script)
+        trial.directory("printed")
+        # Output goes to a file because all of it may be needed. The limit is for a test that never stops.
+        opening = f"ulimit -f {_LARGEST_FILE_KB} 2>/dev/null\nexec >>{trial.quoted('printed/all')} 2>&1\n"
+        opening += exports(ATTRACTOR_REPORTS=trial.directory("junit"), CI="true", **self.variables)
+        seen = await shell.run(["bash", trial.write("run", f"{opening}{script}\n")], seconds)
+        output = plain("".join(trial.reports("printed")) + seen.output)
+        cases = merged(
+            [case for one in self.ecosystems for case in one.cases(trial, output)]
+            or [case for report in trial.reports("junit", ".xml") for case in junit_cases(report, trial.root)]
+            or tap_cases(output)
+        )
+        command = self.hint(trial.files)
+        return Results(command=command, exit_code=seen.exit_code, cases=cases, output=output[-MAX_OUTPUT:])
+
+    def _filled(self, files: Sequence[str]) -> str:
+        return self.command.replace(_FILES, shlex.join(Command(self.command).arguments(files))).strip()
+
+
+def find_suite(paths: Collection[str], read: Callable[[str], str], configured: str | None) -> Suite | None:
+    """`paths` and `read` give the files of a trusted commit. `configured` is the `test:` setting."""
+    tracked = frozenset(paths)
+    known = [kind(tracked, read) for kind in _KINDS]
+    if configured:
+        named = [one for one in known if Command(configured).mentions(one.programs)]
+        return Suite(configured, named or [one for one in known if one.usual_command() or one.test_files()])
+    for ecosystem in sorted(known, key=lambda one: -len(one.test_files())):
+        if command := ecosystem.usual_command():
+            return Suite(command, [ecosystem])
+    return None

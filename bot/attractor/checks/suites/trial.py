@@ -1,0 +1,81 @@
+"""The scratch directory of one run: what a runner is lent, and the reports that it leaves."""
+
+import os
+import secrets
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+
+from attractor.record.faults import Fault
+from attractor.workspace.checkout import Shell
+from attractor.workspace.files import FileRefused, directory_at
+
+MAX_REPORT_BYTES = 100_000_000
+_DEEPEST = 8
+
+
+@dataclass
+class Trial:
+    shell: Shell
+    files: Sequence[str]
+    """The test files that were asked for. None of them means all."""
+    name: str = field(default_factory=lambda: secrets.token_hex(8))
+    bytes_read: int = 0
+
+    @property
+    def root(self) -> str:
+        """Where commands see the checkout."""
+        return str(self.shell.workspace.files.shown_as)
+
+    def path(self, name: str) -> str:
+        """Where commands see a file of this run."""
+        return self.shell.scratch_path(f"{self.name}/{name}")
+
+    def quoted(self, name: str) -> str:
+        return shlex.quote(self.path(name))
+
+    def directory(self, name: str) -> str:
+        with directory_at(self.shell.scratch, Path(self.name, name), create=True):
+            return self.path(name)
+
+    def write(self, name: str, text: str) -> str:
+        with self.shell.scratch_files.open(self.path(name), os.O_WRONLY | os.O_CREAT) as file:
+            file.write(os.fsencode(text))
+            os.fchmod(file.fileno(), 0o700)
+        return self.path(name)
+
+    def lend(self, hook: str, name: str) -> str:
+        return self.write(name, (resources.files(__package__) / "hooks" / hook).read_text("utf-8"))
+
+    def reports(self, directory: str, suffix: str = "", depth: int = _DEEPEST) -> Iterator[str]:
+        """The text of each plain file below a directory."""
+        try:
+            with directory_at(self.shell.scratch, Path(self.name, directory)) as descriptor:
+                entries = sorted(
+                    (entry.name, entry.is_dir(follow_symlinks=False))
+                    for entry in os.scandir(descriptor)
+                    if not entry.is_symlink()
+                )
+        except OSError:
+            return
+        for name, is_directory in entries:
+            if is_directory and depth:
+                yield from self.reports(f"{directory}/{name}", suffix, depth - 1)
+            elif name.endswith(suffix):
+                yield self._read(f"{directory}/{name}")
+
+    def _read(self, name: str) -> str:
+        try:
+            with self.shell.scratch_files.open(self.path(name)) as file:
+                size = os.fstat(file.fileno()).st_size
+                self.bytes_read += size
+                if self.bytes_read > MAX_REPORT_BYTES:
+                    raise Fault(
+                        f"The tests wrote over {MAX_REPORT_BYTES // 1_000_000} MB of reports and output. "
+                        "Set `test:` to a command that prints less, or that runs fewer tests."
+                    )
+                return file.read(size).decode(errors="replace")
+        except FileRefused:
+            return ""

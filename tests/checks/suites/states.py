@@ -1,0 +1,2 @@
+def states(cases):
+    return {name: case.state for name, case in dict(cases).items()}
