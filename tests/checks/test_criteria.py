@@ -61,6 +61,7 @@ def test_a_heading_is_found_as_people_type_it(heading):
         "- Prints <!-- and\nmails -->CSV\u200b ![all](x.png)\n<!--\n- Hidden\n-->\n- (guard) Text stays",
         "### New\n- Prints CSV\n### Old\n- [guard] Text stays\n### Out of scope\n- Excel",
         f"{LIST}\nNotes:\n- Excel",
+        f"{LIST}  - [ ]",
         f"{LIST}## Plan\n- Excel",
     ],
 )

@@ -186,8 +186,10 @@ class _Draft:
         for passage in self.below:
             words = _words(passage)
             if passage.kind == "code":
-                lines.append([re.sub(r"(?m)^[^\S\n]++$", "", passage.text)])
+                lines.append(["\n".join(line.rstrip() for line in passage.text.split("\n"))])
                 margins, joins = [], False
+            elif _BULLET.fullmatch(words):
+                continue
             elif bullet := _BULLET.match(words):
                 margins = [*(margin for margin in margins if margin < _margin(passage)), _margin(passage)]
                 marker = "   " * (len(margins) - 1) + (bullet["number"] or "-")
