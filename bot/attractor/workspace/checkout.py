@@ -12,6 +12,7 @@ from attractor.record.faults import Fault
 from attractor.workspace.files import FileRefused, Files
 from attractor.workspace.process import MAX_OUTPUT_BYTES, Observation, observe
 from attractor.workspace.sandbox import SCRATCH, Mount, Sandbox, refusal
+from attractor.workspace.services import forwarding
 
 DEPENDENCIES = (".venv", "venv", "node_modules")
 """The directories into which a project's packages are installed."""
@@ -121,19 +122,20 @@ class Shell:
                     argv, cwd, environment, seconds, limit, stdin=stdin, split=split, on_end=on_end
                 )
             mounts = [*space.mounts, *self.mounts]
-            with space.sandbox.confine(files, self.writable, self.scratch, mounts, environment) as launch:
-                argv = [*launch.argv, *argv]
-                return await observe(
-                    argv,
-                    Path("/"),
-                    {},
-                    seconds,
-                    limit,
-                    stdin=stdin,
-                    split=split,
-                    descriptors=launch.passed,
-                    on_end=on_end,
-                )
+            sandbox = space.sandbox
+            async with forwarding(() if sandbox.network else sandbox.services) as hold:
+                with sandbox.confine(files, self.writable, self.scratch, mounts, environment, hold) as launch:
+                    return await observe(
+                        [*launch.argv, *argv],
+                        Path("/"),
+                        {},
+                        seconds,
+                        limit,
+                        stdin=stdin,
+                        split=split,
+                        descriptors=launch.passed,
+                        on_end=on_end,
+                    )
         except (OSError, ValueError) as error:
             code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
             said = f"The command was not started: {error}.\n"

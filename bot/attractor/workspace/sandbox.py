@@ -43,6 +43,15 @@ class Launch(NamedTuple):
     """The descriptors that those arguments need."""
 
 
+class Hold(NamedTuple):
+    """Descriptors that keep a command from starting until something has been put into its sandbox."""
+
+    report: int
+    """Bubblewrap writes the id of the sandbox's first process here, as JSON."""
+    release: int
+    """It then waits for a byte here."""
+
+
 def clean_environment(environment: Mapping[str, str], passed: Sequence[str]) -> dict[str, str]:
     names = (*toolchains.VARIABLES, *passed)
     home = environment.get("HOME", "/").rstrip("/") or "/home/sandbox"
@@ -60,6 +69,8 @@ class Sandbox:
     network: bool = False
     nesting: bool = True
     """Whether a command may make user namespaces of its own."""
+    services: tuple[int, ...] = ()
+    """TCP ports of this machine's loopback that a command reaches even without the network."""
 
     @classmethod
     def on_this_machine(cls, environment: Mapping[str, str], private: list[Path]) -> "Sandbox":
@@ -86,11 +97,13 @@ class Sandbox:
         scratch: Path,
         mounts: Sequence[Mount],
         environment: Mapping[str, str],
+        hold: Hold | None = None,
     ) -> Iterator[Launch]:
         """Variables go in a file, where other users can't read them and bubblewrap's loader doesn't."""
         options = [*self._machine(scratch, [files.shown_as, *(mount.target for mount in mounts)])]
         options += _checkout(files, writable, mounts)
-        passed = []
+        options += ["--info-fd", str(hold.report), "--block-fd", str(hold.release)] if hold else []
+        passed = list(hold or ())
         with ExitStack() as opened:
             for mount in mounts:
                 if mount.below is None:
