@@ -1,5 +1,5 @@
 name: Attractor Bot
-description: Reviews pull requests with a coding agent, and posts what code has checked.
+description: Turns labelled issues into proven pull requests, and reviews pull requests, with a coding agent.
 branding:
   icon: git-pull-request
   color: purple
@@ -20,25 +20,32 @@ inputs:
       the one in .github/attractor.yml, or else one that suits the key.
     default: ""
   github-token:
-    description: A token that may read contents and write pull requests.
+    description: >-
+      For a review, a token that may read contents and write pull requests. For the issue lane, one
+      that may write contents, issues and pull requests.
     default: ${{ github.token }}
   dry-run:
-    description: Set to true to print the review and post nothing.
+    description: Set to true to print what would be posted, and post nothing.
     default: "false"
 
 outputs:
   result:
-    description: reviewed, incomplete, skipped or failed.
+    description: >-
+      reviewed or incomplete for a review. proven, finished, waiting, stopped, ended or answered for
+      the issue lane. skipped or failed for either.
     value: ${{ steps.bot.outputs.result }}
   findings:
     description: How many findings stand. Empty if no review ran.
     value: ${{ steps.bot.outputs.findings }}
   cost-usd:
-    description: What the review cost. Empty if no review ran, or if a model has no known price.
+    description: What the run cost. Empty if nothing ran, or if a model has no known price.
     value: ${{ steps.bot.outputs.cost-usd }}
   review-url:
     description: The review that this job posted.
     value: ${{ steps.bot.outputs.review-url }}
+  pull-request-url:
+    description: The pull request that the issue lane opened or worked on. Empty if there is none.
+    value: ${{ steps.bot.outputs.pull-request-url }}
   run-directory:
     description: The directory with the run's journal and transcripts.
     value: ${{ steps.bot.outputs.run-directory }}

@@ -37,7 +37,9 @@ def initialised(tmp_path):
     """A repository with the workflow that `init` writes, and with the Action in `bot-copy`."""
     project = tmp_path / "project"
     commit(project, {})
-    run(*COMMAND, "init", "--provider=anthropic", f"--action=octo-org/attractor-bot@{'a' * 40}", cwd=project)
+    options = ["--provider=anthropic", f"--action=octo-org/attractor-bot@{'a' * 40}"]
+    # With no repository to name, it looks for no token and creates no labels, in CI too.
+    run(*COMMAND, "init", *options, cwd=project, GITHUB_REPOSITORY="")
     return project
 
 
@@ -52,7 +54,8 @@ def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
         (initialised / ".github/workflows/attractor.yml").read_text(), "./.attractor"
     )
     workflow = workflow.replace("- uses: ./.attractor", "- id: bot\n        uses: ./.attractor")
-    workflow += '      - run: echo "got ${{ steps.bot.outputs.result }} ${{ steps.bot.outputs.findings }}"\n'
+    shown = '      - run: echo "got ${{ steps.bot.outputs.result }} ${{ steps.bot.outputs.findings }}"\n'
+    workflow = workflow.replace("\n  lane:\n", f"{shown}\n  lane:\n")
     (tmp_path / "workflow.yml").write_text(workflow)
     # These would run in place of the real ones if the checkout were on the import path.
     planted = {
@@ -62,9 +65,8 @@ def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
     pull = open_pull(hub, on_branch=planted)
     models.script = script(bugs=[[finding(suggestion="value_5 = 5")]])
     job = runner.job(pull)
-    for name in git(
-        ROOT, "ls-files", "action.yml", "bot", "pipelines", "requirements", "scripts"
-    ).splitlines():
+    shipped = ["action.yml", "bot", "pipelines", "requirements", "scripts"]
+    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard", *shipped).splitlines():
         (job.checkout / ".attractor" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, job.checkout / ".attractor" / name, follow_symlinks=False)
 
@@ -95,6 +97,7 @@ def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
     )
 
     assert "got reviewed 1" in output
+    assert "Issue lane" not in output
     posted = (
         Github(base_url=hub.url, auth=Auth.Token(runner.token)).get_repo(hub.repository).get_pull(pull.number)
     )

@@ -1,4 +1,4 @@
-"""`attractor init`: writes the workflow and the settings."""
+"""`attractor init`: sets a repository up for the bot."""
 
 import json
 import os
@@ -14,6 +14,7 @@ from attractor.cli.signals import run_interruptibly
 from attractor.record.faults import Fault
 
 _WORKFLOW = ".github/workflows/attractor.yml"
+_ISSUE_TEMPLATES = ".github/ISSUE_TEMPLATE"
 _ON_GITHUB = re.compile(r"github\.com[:/]([\w-]+/[\w.-]+?)(?:\.git)?/?$")
 
 
@@ -39,17 +40,23 @@ def _action_reference(context: click.Context, option: click.Parameter, value: st
 @click.option("--force", is_flag=True, help="Replace a workflow that is already there.")
 @options.as_json
 def init(provider: str | None, uses: str | None, force: bool, as_json: bool) -> None:
-    """Write the workflow and the settings file into this repository."""
-    written, steps = run_interruptibly(_init(provider, uses, force))
+    """Write the workflow, the settings and an issue template, and create the labels."""
+    written, labels, steps = run_interruptibly(_init(provider, uses, force))
     if as_json:
-        show_json({"written": written, "next": steps})
+        show_json({"written": written, "labels": labels, "next": steps})
     else:
         say("\n".join(f"Wrote {path}" for path in written))
+        for label in labels:
+            say(f"Created the label {label}")
+        steps = [step.replace("\n", "\n       ") for step in steps]
         say("\nNext:\n" + "\n".join(f"  {number}. {step}" for number, step in enumerate(steps, 1)))
 
 
-async def _init(provider: str | None, uses: str | None, force: bool) -> tuple[list[str], list[str]]:
-    """The files that were written, and what is left for the user to do."""
+async def _init(
+    provider: str | None, uses: str | None, force: bool
+) -> tuple[list[str], list[str], list[str]]:
+    """The files that were written, the labels that were created, and what is left for the user to do."""
+    from attractor.cli.labels import create_labels
     from attractor.llm.providers import default_model
     from attractor.record.templates import Templates
     from attractor.runs.settings import PATHS
@@ -57,16 +64,17 @@ async def _init(provider: str | None, uses: str | None, force: bool) -> tuple[li
 
     repository = await Repository.open(Path.cwd(), os.environ)
     provider = provider or (default_model(os.environ) or "anthropic").partition("/")[0]
+    origin = await repository.git.answer("config", "remote.origin.url") or ""
     steps = [
         f"Add your key as a secret:  gh secret set {provider.upper()}_API_KEY",
-        "Commit these files and push them.",
+        'In the Actions settings, turn on "Allow GitHub Actions to create and approve pull requests".',
     ]
     if uses is None:
         url, revision = await _installed_from()
         if home := _ON_GITHUB.search(url):
             uses = f"{home[1]}@{revision}"
         else:
-            own = _ON_GITHUB.search(await repository.git.answer("config", "remote.origin.url") or "")
+            own = _ON_GITHUB.search(origin)
             uses = f"{own[1].partition('/')[0] if own else 'OWNER'}/attractor-bot@{revision}"
             steps.insert(
                 0, f"This copy was not installed from GitHub. Point `uses: {uses}` at one that is there."
@@ -85,7 +93,18 @@ async def _init(provider: str | None, uses: str | None, force: bool) -> tuple[li
     if not any((repository.root / name).exists() for name in PATHS):
         (repository.root / PATHS[0]).write_text(templates.render("settings") + "\n")
         written.append(PATHS[0])
-    return written, steps
+    if _lacks_a_bug_report(repository.root / _ISSUE_TEMPLATES):
+        written.append(f"{_ISSUE_TEMPLATES}/bug_report.yml")
+        (repository.root / _ISSUE_TEMPLATES).mkdir(exist_ok=True)
+        (repository.root / written[-1]).write_text(templates.render("bug_report") + "\n")
+    labels, left = await create_labels(origin, os.environ)
+    return written, labels, [*steps, *left, "Commit these files and push them to the default branch."]
+
+
+def _lacks_a_bug_report(templates: Path) -> bool:
+    if not templates.is_dir():
+        return not os.path.lexists(templates)  # older repositories have one template, in a file of this name
+    return not any(re.search(r"(?<![a-z])(?:bug|defect)", path.name.lower()) for path in templates.iterdir())
 
 
 async def _installed_from() -> tuple[str, str]:
