@@ -46,6 +46,14 @@ def within(directory: str, words: Iterable[str]) -> str:
     return start + shlex.join(words)
 
 
+def all_of(commands: Iterable[str]) -> str:
+    """One command that runs each, and fails if any does."""
+    distinct = list(dict.fromkeys(commands))
+    if len(distinct) < 2:
+        return "".join(distinct)
+    return f"failed=0; {''.join(f'({one}) || failed=1; ' for one in distinct)}test $failed = 0"
+
+
 def arguments(files: Iterable[str], directory: str) -> list[str]:
     """Paths as seen from a directory, none of which can pass for an option."""
     paths = (posixpath.relpath(f"/{file}", f"/{directory}") for file in files)

@@ -1,17 +1,24 @@
 """What the test runners of one language have to provide."""
 
 import posixpath
+import re
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import ClassVar
 
 from attractor.checks.suites.command import Command
-from attractor.checks.suites.layout import is_runnable
+from attractor.checks.suites.layout import is_runnable, is_test
 from attractor.checks.suites.results import Named
 from attractor.checks.suites.trial import Trial
+
+_SAMPLES = re.compile(r"(^|/)(examples?|fixtures|node_modules|vendor|third_party)(/|$)")
+_TAKES_A_PATH = re.compile(
+    r"-[ckmopr]|--(cov|deselect|file|import|require|[\w-]*(config|dir|exclude|ignore|root|source)[\w-]*)",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -43,11 +50,35 @@ class Ecosystem(ABC):
     def variables(self) -> Mapping[str, str]:
         return {}
 
+    def readable(self, line: str) -> str:
+        """A line of output as a person would have seen it."""
+        return line
+
     def own(self, files: Iterable[str]) -> list[str]:
         return [file for file in files if file.endswith(self.suffixes)]
 
     def test_files(self) -> list[str]:
         return [path for path in self.own(self.paths) if is_runnable(path)]
+
+    def without_tests(self, words: Sequence[str], directory: str) -> Iterator[str]:
+        """A runner's arguments, less those that tell it which files to run."""
+        tests = [f"{path}/" for path in self.test_files()]
+        for before, word in zip(["", *words], words, strict=False):
+            path = posixpath.normpath(f"{directory}/{word}")
+            names_tests = re.match(r"[^-].*[*]", word) or any(test.startswith(f"{path}/") for test in tests)
+            if not before or not names_tests or _TAKES_A_PATH.fullmatch(before):
+                yield word
+
+    def homes(self, manifest: str) -> list[str]:
+        """The directories that have this manifest, apart from samples."""
+        found = (PurePosixPath(path) for path in self.paths if path.endswith(manifest))
+        homes = (str(path.parent) for path in found if path.name == manifest and not is_test(str(path)))
+        return sorted(home for home in homes if not _SAMPLES.search(home))
+
+    def tops(self, manifest: str) -> list[str]:
+        """Those that lie in no other."""
+        homes = self.homes(manifest)
+        return [home for home in homes if home == "." or self.home_of(home, manifest) not in homes]
 
     def home_of(self, file: str, manifest: str) -> str:
         """The nearest directory above a file that has this manifest."""
@@ -62,3 +93,8 @@ def exports(**variables: str) -> str:
 def extends(name: str, value: str, separator: str) -> str:
     """A line of shell that puts a value before those that a variable already has."""
     return f'export {name}={shlex.quote(value)}"${{{name}:+{separator}${name}}}"\n'
+
+
+def extending(script: str, name: str, value: str) -> str:
+    """The script, with the value put first wherever it sets this variable itself."""
+    return re.sub(rf"(?<![\w$]){name}=", lambda found: found[0] + shlex.quote(value), script)

@@ -14,12 +14,19 @@ _SET_UP = re.compile(r"\bat \S+\.(invokeBefore(Each|All)|setUp\w*|before(Each|Al
 _PYTEST_TRACE = re.compile(r"^(?:E .*|\S+:\d+: .*)$", re.M)
 
 
+class _WithoutEntities(ElementTree.TreeBuilder):
+    def doctype(self, name: str, public: str | None, system: str | None) -> None:
+        raise ValueError("a document type could declare entities")
+
+
 def junit_cases(text: str, root: str) -> Iterator[Named]:
-    # Entities can be declared only in a document type, which no runner writes.
-    if "<!DOCTYPE" in re.split(r"<test(?:suite|case)", text, maxsplit=1)[0] or "<!ENTITY" in text:
-        return
+    parser, text = ElementTree.XMLParser(target=_WithoutEntities()), text.lstrip("\ufeff \r\n")
+    # Expat reads to the end of what it is fed, even after a refusal.
+    declared = text.find("<!ENTITY") + 1
     try:
-        pending = [(ElementTree.fromstring(text.lstrip("\ufeff \r\n")), "")]
+        parser.feed(text[:declared])
+        parser.feed(text[declared:])
+        pending = [(parser.close(), "")]
     except (ElementTree.ParseError, ValueError):
         return
     while pending:
@@ -35,7 +42,8 @@ def _named(test: Element, suite: str, root: str) -> Named:
     owner, name = test.get("classname", ""), test.get("name", "")
     file = test.get("file", "").removeprefix(f"{root}/")
     file = "" if not file or file.startswith(("/", "../")) else posixpath.normpath(file)
-    place = [] if suite in (owner, "pytest") else [suite]
+    # Surefire names a suite after whichever of its nested classes ran last.
+    place = [] if suite.partition("$")[0] in (owner.partition("$")[0], "pytest") else [suite]
     parts = dict.fromkeys(part.replace(f"{root}/", "") for part in (*place, owner, name) if part)
     state, message = _outcome(test)
     return "::".join(parts), Case(state=state, message=message, file=file)

@@ -30,7 +30,8 @@ _CONFIGURATION = re.compile(
         conftest\.py | \.?pytest\.(ini|toml) | tox\.(ini|toml) | (nox|tox)file\.py | \.coveragerc | manage\.py
       | (site|user)customize(\.py|/.*) | [^/]+\.pth | [^/]+\.(dist|egg)-info/entry_points\.txt
       | (jest|vitest|vite|ava|babel|karma)\.([\w-]+\.)*(config|conf|workspace|projects|setup)(\.[\w-]+)+
-      | setupTests\.\w+ | \.(mocharc|babelrc|swcrc|taprc|nycrc|c8rc)(\.\w+)? | mocha\.opts | node\.config\.json
+      | setupTests\.\w+ | \.(mocharc|babelrc|swcrc|taprc|nycrc|c8rc)(\.\w+)? | mocha\.opts
+      | node\.config\.json
       | \.(npmrc|yarnrc|yarnrc\.yml|pnpmfile\.cjs) | pnpm-workspace\.yaml | (turbo|nx|lerna)\.json
       | node_modules/.* | (GNUm|M|m)akefile | \.?[Jj]ustfile | Taskfile\.ya?ml | go\.work
       | \.cargo/config(\.toml)? | \.config/nextest\.toml | rust-toolchain(\.toml)?
@@ -41,8 +42,8 @@ _CONFIGURATION = re.compile(
 )
 _SHADOW = re.compile(r"((src|lib|tests?)/)?(_?pytest|pluggy|unittest|doctest|iniconfig|py)(\.pyc?|/.*)")
 _TEST_KEYS = {
-    "pyproject.toml": "tool.pytest tool.tox tool.hatch.envs tool.pdm.scripts tool.poe project.entry-points.pytest11 "
-    "tool.poetry.plugins.pytest11",
+    "pyproject.toml": "tool.pytest tool.tox tool.hatch.envs tool.pdm.scripts tool.poe "
+    "project.entry-points.pytest11 tool.poetry.plugins.pytest11",
     "package.json": "jest vitest mocha ava tap babel nyc c8 workspaces",
     "Cargo.toml": "test lib.test lib.doctest lib.harness package.autotests profile.test workspace.members "
     "workspace.default-members workspace.exclude",

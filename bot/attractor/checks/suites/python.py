@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
 from attractor.checks.suites.command import Command
-from attractor.checks.suites.ecosystem import Ecosystem, exports, extends
+from attractor.checks.suites.ecosystem import Ecosystem, exports, extending, extends
 from attractor.checks.suites.junit import junit_cases
 from attractor.checks.suites.records import hooked_cases
 from attractor.checks.suites.results import Named
@@ -55,15 +55,15 @@ class Python(Ecosystem):
             for path in ("pyproject.toml", "setup.cfg")
         ):
             return {}
-        # pip would need the network to build tox's usual source archive. tox builds a wheel by itself.
-        return {"TOX_OVERRIDE": ";".join(f"{table}.package=wheel" for table in _TOX_TABLES)}
+        # To install tox's usual source archive, pip needs the network. A wheel may hold stale build files.
+        return {"TOX_OVERRIDE": ";".join(f"{table}.package=editable" for table in _TOX_TABLES)}
 
     def hint(self, command: Command, files: Sequence[str]) -> str:
         words, paths = command.words, command.arguments(files)
         if words and command.mentions("tox"):
             return command.instead(*words[: words.index("--") if "--" in words else None], "--", *paths)
         if words and command.mentions(r"py\.?test"):
-            return command.instead(*self._without_tests(command), *paths)
+            return command.instead(*self.without_tests(words, command.directory), *paths)
         if words and command.mentions(r"manage\.py"):
             return command.instead(*words, *(path.removesuffix(".py").replace("/", ".") for path in paths))
         if "-s" in words[:-1] and "discover" in words:
@@ -73,14 +73,6 @@ class Python(Ecosystem):
             return command.instead(*words[: words.index("unittest") + 1], *paths)
         usual = self.usual_command()
         return self.hint(Command(usual), files) if usual else command.text
-
-    def _without_tests(self, command: Command) -> Iterable[str]:
-        tests = [f"{path}/" for path in self.test_files()]
-        for before, word in zip(["", *command.words], command.words, strict=False):
-            path = posixpath.normpath(f"{command.directory}/{word}")
-            is_value = re.fullmatch(r"--[\w-]+|-[ckmop]", before)
-            if is_value or not any(test.startswith(f"{path}/") for test in tests):
-                yield word
 
     def script(self, trial: Trial, script: str) -> str:
         hooks = trial.directory("python")
@@ -107,7 +99,7 @@ class Python(Ecosystem):
             + extends("PYTHONPATH", hooks, ":")
             + extends("PYTEST_ADDOPTS", options, " ")
             + extends("TOX_OVERRIDE", ";".join(passed), ";")
-            + re.sub(r"(?<![\w$])PYTHONPATH=", lambda found: f"{found[0]}{shlex.quote(hooks)}:", script)
+            + extending(script, "PYTHONPATH", f"{hooks}:")
         )
 
     def cases(self, trial: Trial, output: str) -> Iterable[Named]:

@@ -1,20 +1,24 @@
 """A repository's tests: which command runs them, and what a run shows."""
 
 import shlex
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from attractor.checks.suites.command import Command
+from attractor.checks.suites.command import Command, all_of
 from attractor.checks.suites.ecosystem import Ecosystem, exports
+from attractor.checks.suites.go import Go
 from attractor.checks.suites.junit import junit_cases
+from attractor.checks.suites.maven import Maven
+from attractor.checks.suites.node import Node
 from attractor.checks.suites.python import Python
-from attractor.checks.suites.results import Results, merged, plain
+from attractor.checks.suites.results import Named, Results, merged, plain
+from attractor.checks.suites.rust import Rust
 from attractor.checks.suites.tap import tap_cases
 from attractor.checks.suites.trial import Trial
 from attractor.workspace.checkout import Shell
 
 MAX_OUTPUT = 6_000
-_KINDS = (Python,)
+_KINDS = (Python, Node, Go, Rust, Maven)
 _FILES = "{files}"
 _LARGEST_FILE_KB = 4_000_000
 
@@ -34,10 +38,10 @@ class Suite:
         if _FILES in self.command:
             return self._filled(files)
         command = Command(self.command)
-        hints = dict.fromkeys(one.hint(command, own) for one in self.ecosystems if (own := one.own(files)))
-        if len(hints) > 1:
-            return "; ".join(f"({hint})" for hint in hints)
-        return next(iter(hints), self.command)
+        return (
+            all_of(one.hint(command, own) for one in self.ecosystems if (own := one.own(files)))
+            or self.command
+        )
 
     async def run(self, shell: Shell, files: Sequence[str] | None, seconds: float) -> Results:
         """Runs at least these files, or all for None."""
@@ -51,16 +55,31 @@ class Suite:
         opening += exports(ATTRACTOR_REPORTS=trial.directory("junit"), CI="true", **self.variables)
         seen = await shell.run(["bash", trial.write("run", f"{opening}{script}\n")], seconds)
         output = plain("".join(trial.reports("printed")) + seen.output)
-        cases = merged(
-            [case for one in self.ecosystems for case in one.cases(trial, output)]
-            or [case for report in trial.reports("junit", ".xml") for case in junit_cases(report, trial.root)]
-            or tap_cases(output)
+        cases = merged(self._cases(trial, output)) or merged(tap_cases(output))
+        return Results(
+            command=self.hint(trial.files), exit_code=seen.exit_code, cases=cases, output=self._end(output)
         )
-        command = self.hint(trial.files)
-        return Results(command=command, exit_code=seen.exit_code, cases=cases, output=output[-MAX_OUTPUT:])
+
+    def _cases(self, trial: Trial, output: str) -> Iterator[Named]:
+        known = [case for one in self.ecosystems for case in one.cases(trial, output)]
+        yield from known
+        # A runner that we can read may have been told to write JUnit XML as well.
+        titles = {_title(name) for name, _ in known}
+        for report in trial.reports("junit", ".xml"):
+            yield from (case for case in junit_cases(report, trial.root) if _title(case[0]) not in titles)
+
+    def _end(self, output: str) -> str:
+        lines = output.splitlines(keepends=True)
+        for ecosystem in self.ecosystems:
+            lines = [ecosystem.readable(line) for line in lines]
+        return plain("".join(lines))[-MAX_OUTPUT:]
 
     def _filled(self, files: Sequence[str]) -> str:
         return self.command.replace(_FILES, shlex.join(Command(self.command).arguments(files))).strip()
+
+
+def _title(name: str) -> str:
+    return name.rpartition("::")[2].rpartition(" > ")[2]
 
 
 def find_suite(paths: Collection[str], read: Callable[[str], str], configured: str | None) -> Suite | None:

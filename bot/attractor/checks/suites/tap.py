@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from attractor.checks.suites.results import Case, Named, State
 
@@ -11,7 +12,8 @@ _DIRECTIVE = re.compile(r"(?:^| )# *(skip|todo|time=)", re.I)
 _ANNOUNCED = re.compile(r"^(TAP version \d+|1\.\.\d+( #.*)?)\r?$", re.M)
 # tape reports assertions, under a comment that names their test.
 _TAPE = re.compile(r"^TAP version 13\r?\n# (?!Subtest)", re.M)
-_UNLOADED = re.compile(r"Uncaught exception in |No tests found in |\S+ exited with a non-zero exit code")
+_AVA_UNLOADED = re.compile(r"No tests found in ([^,]+).*|(.+) exited (?:with a non-zero exit code|due to ).*")
+_BAD = ("failed", "broken")
 _DEEPEST = 80
 
 
@@ -21,13 +23,14 @@ class _Point:
     names: list[str]
     state: State
     notes: list[str] = field(default_factory=list)
+    counts: bool = True
 
 
 def tap_cases(text: str) -> Iterator[Named]:
     if not _ANNOUNCED.search(text):
         return
     for point in _points(text):
-        notes = "\n".join(_without_source(point.notes)) if point.state in ("failed", "broken") else ""
+        notes = "\n".join(_without_source(point.notes)) if point.state in _BAD else ""
         yield " > ".join(point.names), Case(state=point.state, message=notes)
 
 
@@ -50,6 +53,7 @@ def _points(text: str) -> list[_Point]:
             point = _point(found, indent, str(len(points) + 1))
             if tape:
                 point.names, point.notes = [heading], point.names
+            _blame_file(point, points)
             _adopt(point, points)
         elif tape and content.startswith("# "):
             heading = re.sub(r"^# (SKIP |TODO )?", "", content)
@@ -57,24 +61,32 @@ def _points(text: str) -> list[_Point]:
                 points.append(_Point(indent, [heading], "skipped"))
         elif content.startswith("# ") and points and not content.startswith("# Subtest"):
             points[-1].notes.append(content[2:])
-    return points
+    return [point for point in points if point.counts]
 
 
 def _point(found: re.Match[str], indent: int, number: str) -> _Point:
     title, *directive = _DIRECTIVE.split(found[2] or "", maxsplit=1)
-    state: State = "passed" if not found[1] else "broken" if _UNLOADED.match(title) else "failed"
+    state: State = "failed" if found[1] else "passed"
     if directive and directive[0].lower() != "time=":
         state = "skipped"
     return _Point(indent, [title.strip().replace("\\#", "#") or f"test {number}"], state)
 
 
+def _blame_file(point: _Point, points: list[_Point]) -> None:
+    """AVA reports what a file threw as if it were a test, and then that the file failed."""
+    if point.state == "failed" and (found := _AVA_UNLOADED.fullmatch(point.names[0])):
+        point.names, point.state, point.notes = [found[1] or found[2]], "broken", [found[0]]
+        if points and points[-1].state == "failed" and "AssertionError" not in "".join(points[-1].notes[:1]):
+            point.notes += points.pop().notes
+
+
 def _adopt(parent: _Point, points: list[_Point]) -> None:
-    """Subtests come first, and are indented."""
-    for point in reversed(points):
-        if point.indent <= parent.indent:
-            break
-        point.names = parent.names + point.names
-        point.indent = parent.indent
+    """Subtests come first, and are indented. A group is a case only if it failed by itself."""
+    children = list(takewhile(lambda point: point.indent > parent.indent, reversed(points)))
+    for child in children:
+        child.names, child.indent = parent.names + child.names, parent.indent
+    explained = parent.state not in _BAD or any(child.state in _BAD for child in children)
+    parent.counts = not children or not explained
     points.append(parent)
 
 

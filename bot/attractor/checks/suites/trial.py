@@ -4,6 +4,7 @@ import os
 import secrets
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -13,7 +14,7 @@ from attractor.workspace.checkout import Shell
 from attractor.workspace.files import FileRefused, directory_at
 
 MAX_REPORT_BYTES = 100_000_000
-_DEEPEST = 8
+_DEEPEST = 20
 
 
 @dataclass
@@ -49,8 +50,24 @@ class Trial:
     def lend(self, hook: str, name: str) -> str:
         return self.write(name, (resources.files(__package__) / "hooks" / hook).read_text("utf-8"))
 
-    def reports(self, directory: str, suffix: str = "", depth: int = _DEEPEST) -> Iterator[str]:
-        """The text of each plain file below a directory."""
+    def sources(self, directory: str, suffix: str) -> dict[str, str]:
+        """The text of some files in one directory of the tree under test."""
+        files, found = self.shell.workspace.at_root().files, {}
+        with suppress(OSError, ValueError), directory_at(files.root, Path(directory)) as descriptor:
+            for name in [entry.name for entry in os.scandir(descriptor)]:
+                with suppress(FileRefused):
+                    if name.endswith(suffix):
+                        path = files.relative(f"{directory}/{name}")
+                        found[path] = files.read(path).decode(errors="replace")
+        return found
+
+    def reports(self, directory: str, suffix: str = "") -> Iterator[str]:
+        return (text for _, text in self.named_reports(directory, suffix))
+
+    def named_reports(
+        self, directory: str, suffix: str = "", depth: int = _DEEPEST
+    ) -> Iterator[tuple[str, str]]:
+        """The name and text of each plain file below a directory."""
         try:
             with directory_at(self.shell.scratch, Path(self.name, directory)) as descriptor:
                 entries = sorted(
@@ -62,9 +79,9 @@ class Trial:
             return
         for name, is_directory in entries:
             if is_directory and depth:
-                yield from self.reports(f"{directory}/{name}", suffix, depth - 1)
+                yield from self.named_reports(f"{directory}/{name}", suffix, depth - 1)
             elif name.endswith(suffix):
-                yield self._read(f"{directory}/{name}")
+                yield f"{directory}/{name}", self._read(f"{directory}/{name}")
 
     def _read(self, name: str) -> str:
         try:
