@@ -53,17 +53,30 @@ class Runner:
         self.directory = directory
         self.hub = hub
         self.token = hub.token()
+        self.lane_token = hub.token(contents="write", issues="write", pull_requests="write")
         self.variables = variables or {}
         """What the workflow sets, such as a model's key."""
         self._numbers = count(1)
 
     def job(self, pull, event="pull_request", payload=None, variables=None, **checkout):
         """A variable given as None is left out."""
+        return self._job(pull, event, payload or self.hub.event(pull), self.token, variables, checkout)
+
+    def wake(self, event, variables=None):
+        """The job for a `(name, payload)` that the hub gave, with a token that may write."""
+        name, payload = event
+        pull = self.hub.pulls[payload["number"]] if name == "pull_request" else None
+        # Once a pull is merged, its events run on the branch that it went into.
+        return self._job(
+            None if pull and pull.merged else pull, name, payload, self.lane_token, variables, {}
+        )
+
+    def _job(self, pull, event, payload, token, variables, checkout):
         directory = self.directory / f"job-{next(self._numbers)}"
         for name in ("home", "temp"):
             (directory / name).mkdir(parents=True)
-        self.hub.checkout(pull, directory / "checkout", token=self.token, **checkout)
-        (directory / "event.json").write_text(json.dumps(payload or self.hub.event(pull)))
+        self.hub.checkout(pull, directory / "checkout", token=token, **checkout)
+        (directory / "event.json").write_text(json.dumps(payload))
         environment = {
             "PATH": os.environ["PATH"],
             "HOME": directory / "home",
@@ -75,7 +88,7 @@ class Runner:
             "GITHUB_WORKSPACE": directory / "checkout",
             "GITHUB_API_URL": self.hub.url,
             "GITHUB_GRAPHQL_URL": self.hub.graphql_url,
-            "GITHUB_TOKEN": self.token,
+            "GITHUB_TOKEN": token,
             "GITHUB_OUTPUT": directory / "temp/output",
             "GITHUB_STEP_SUMMARY": directory / "temp/summary.md",
             **self.variables,

@@ -1,9 +1,11 @@
 """Requests to GitHub: which are repeated, and what a refusal means."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 from githubkit import GitHub, Response
 from githubkit.exception import GitHubException, RateLimitExceeded, RequestError, RequestFailed
@@ -13,15 +15,29 @@ from attractor import __version__
 from attractor.github.models import Access
 from attractor.record.faults import Fault, Outage
 
+ACTIONS_LOGIN = "github-actions[bot]"
+
+_T = TypeVar("_T")
 _RETRIES = 3
+_PAUSES = (0.5, 3, 10)
 _LONGEST_WAIT = timedelta(minutes=5)
+_RATE_LIMITED = "GitHub's rate limit for this token is used up. Run the job again later."
 
 
-class Forbidden(Fault):
+class Refused(Fault):
+    """Carries the HTTP status, and the reason in GitHub's own words."""
+
+    def __init__(self, message: str, status: int = 0, said: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.said = said
+
+
+class Forbidden(Refused):
     """The token lacks a permission."""
 
 
-class Rejected(Fault):
+class Rejected(Refused):
     """GitHub understood the request, and won't take what it holds."""
 
 
@@ -30,13 +46,18 @@ class NoAnswer(Outage):
 
 
 class Api:
-    def __init__(self, access: Access, client: GitHub[Any]) -> None:
+    def __init__(self, access: Access, client: GitHub[Any], permissions: str) -> None:
         self.access = access
         self._client = client
+        self._permissions = permissions
+        self._login: str | None = None
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, access: Access) -> AsyncIterator["Api"]:
+    async def open(
+        cls, access: Access, permissions: str = "`contents: read` and `pull-requests: write`"
+    ) -> AsyncIterator["Api"]:
+        """`permissions` is what the job needs, for a refusal to name."""
         client = GitHub(
             access.token,
             base_url=access.api_url,
@@ -46,11 +67,11 @@ class Api:
             auto_retry=_retry,
         )
         async with client:
-            yield cls(access, client)
+            yield cls(access, client, permissions)
 
     async def request(self, method: str, url: str, body: object = None) -> Response[Any]:
-        """A `url` that begins with a slash is below the repository."""
-        if url.startswith("/"):
+        """A `url` that begins with a slash is below the repository, and an empty one is the repository."""
+        if not url or url.startswith("/"):
             url = f"/repos/{self.access.repository}{url}"
         try:
             response = await self._client.arequest(method, url, json=body)
@@ -65,35 +86,104 @@ class Api:
             raise Fault(f"{self.access.api_url} does not answer as GitHub's API does. Check GITHUB_API_URL.")
         return response
 
-    async def pages(self, url: str) -> AsyncIterator[Any]:
-        following: str | None = f"{url}?per_page=100"
+    async def repeatable(self, method: str, url: str, body: object) -> Any:
+        """A write that does no harm if it is stored twice."""
+        return (await until_answered(lambda: self.request(method, url, body))).json()
+
+    async def pages(self, url: str, **query: str) -> AsyncIterator[Any]:
+        following: str | None = f"{url}?{urlencode({**query, 'per_page': 100})}"
         while following:
             response = await self.request("GET", following)
             for item in response.json():
                 yield item
             following = response.raw_response.links.get("next", {}).get("url")
 
+    async def graphql(self, query: str, **variables: object) -> Any:
+        """Only for what is safe to repeat."""
+        body = {"query": query, "variables": variables}
+        answer = await self.repeatable("POST", self.access.graphql_url, body)
+        # GraphQL's errors come with HTTP 200.
+        if not (errors := answer.get("errors")):
+            return answer["data"]
+        kinds, said = {error.get("type") for error in errors}, _said(answer)
+        if kinds & {"RATE_LIMIT", "RATE_LIMITED"}:
+            raise Outage(_RATE_LIMITED)
+        if kinds & {"FORBIDDEN", "INSUFFICIENT_SCOPES"}:
+            raise self._forbidden("a GraphQL request", 200, said)
+        raise Rejected(f"GitHub refused a GraphQL request: {said}", 200, said)
+
+    async def login(self) -> str:
+        """The token's own. One that may not ask is taken for the workflow's."""
+        if self._login is None:
+            try:
+                # Unlike GET /user, this also answers for an App's token.
+                self._login = (await self.graphql("{ viewer { login } }"))["viewer"]["login"]
+            except Refused:
+                self._login = ACTIONS_LOGIN
+        return self._login
+
+    async def is_us(self, login: str) -> bool:
+        return login == ACTIONS_LOGIN or login == await self.login()
+
     def _refusal(self, error: RequestFailed) -> Fault:
-        status, said = error.response.status_code, " ".join(error.response.text.split())[:300]
+        status, path = error.response.status_code, error.request.url.path
+        said = " ".join(error.response.text.split())[:300]
+        with suppress(ValueError, AttributeError, TypeError):
+            said = _said(error.response.json()) or said
         if _rate_limited(error):
-            return Outage("GitHub's rate limit for this token is used up. Run the job again later.")
+            return Outage(_RATE_LIMITED)
         if status >= 500:
             return NoAnswer(f"GitHub answered HTTP {status}. Run the job again.")
         if status == 401:
             return Fault("GitHub refused the token. It is wrong or has expired: check GITHUB_TOKEN.")
-        if status == 403 and "not accessible by" not in said:
-            return Forbidden(f"GitHub forbids {error.request.url.path}: {said}")
         if status == 403:
-            return Forbidden(
-                "The GitHub token lacks a permission. Give the job `permissions:` with "
-                "`contents: read` and `pull-requests: write`."
-            )
+            return self._forbidden(path, status, said)
         if status == 404:
             return Rejected(
-                f"GitHub has no {error.request.url.path} that this token can see. Check that it is for "
-                f"{self.access.repository}, with `contents: read` and `pull-requests: write`."
+                f"GitHub has no {path} that this token can see. Check that it is for "
+                f"{self.access.repository}, with {self._permissions}.",
+                status,
+                said,
             )
-        return Rejected(f"GitHub refused {error.request.url.path} (HTTP {status}): {said}")
+        return Rejected(f"GitHub refused {path} (HTTP {status}): {said}", status, said)
+
+    def _forbidden(self, what: str, status: int, said: str) -> Forbidden:
+        if "not accessible by" not in said:
+            return Forbidden(f"GitHub forbids {what}: {said}", status, said)
+        remedy = f"Give the job `permissions:` with {self._permissions}."
+        return Forbidden(f"The GitHub token lacks a permission. {remedy}", status, said)
+
+
+async def until_answered(
+    write: Callable[[], Awaitable[_T]], stored: Callable[[], Awaitable[_T | None]] | None = None
+) -> _T:
+    """GitHub can store a write and still answer 502, so `stored` looks for it before each further try."""
+    for pause in _PAUSES:
+        with suppress(NoAnswer):
+            return await write()
+        await asyncio.sleep(pause)
+        if stored and (found := await stored()) is not None:
+            return found
+    return await write()
+
+
+def login_of(actor: Any) -> str:
+    """A GraphQL actor's login as REST spells it. Without the suffix, an App could pass for a person."""
+    if not actor:
+        return "ghost"
+    login: str = actor["login"]
+    return f"{login.removesuffix('[bot]')}[bot]" if actor["__typename"] == "Bot" else login
+
+
+def _said(answer: Any) -> str:
+    reasons = [answer["message"]] if answer.get("message") else []
+    errors = answer.get("errors") or []
+    for error in errors if isinstance(errors, list) else [errors]:
+        if isinstance(error, str):
+            reasons.append(error)
+        else:
+            reasons.append(error.get("message") or f"{error.get('field', '')} {error.get('code', '')}")
+    return " ".join(": ".join(reasons).split())[:500]
 
 
 def _rate_limited(error: RequestFailed) -> bool:

@@ -1,9 +1,10 @@
 """The few fields of GitHub's objects that we use."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, Any
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field
+from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 @dataclass(frozen=True)
@@ -23,17 +24,69 @@ class Payload(_Partial):
 
     action: str = ""
     pull: int | None = Field(None, validation_alias=AliasPath("pull_request", "number"))
+    issue: int | None = Field(None, validation_alias=AliasPath("issue", "number"))
+    """A comment on a pull request gives that pull's number here."""
+    head_branch: str = Field("", validation_alias=AliasPath("pull_request", "head", "ref"))
     sender: str = Field("", validation_alias=AliasPath("sender", "login"))
+
+
+class Home(_Partial):
+    default_branch: str
+    url: str = Field(validation_alias="html_url")
+
+
+def _names(labels: list[Any]) -> list[str]:
+    return [label if isinstance(label, str) else label["name"] for label in labels]
+
+
+class Issue(_Partial):
+    number: int
+    state: str
+    title: str
+    body: str | None = None
+    author: str = Field("ghost", validation_alias=AliasPath("user", "login"))
+    labels: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
+    is_pull: Annotated[bool, BeforeValidator(bool)] = Field(False, validation_alias="pull_request")
+    url: str = Field(validation_alias="html_url")
+
+
+class Comment(_Partial):
+    id: int
+    author: str = Field("ghost", validation_alias=AliasPath("user", "login"))
+    by_bot: Annotated[bool, BeforeValidator(lambda kind: kind in ("Bot", True))] = Field(
+        False, validation_alias=AliasPath("user", "type")
+    )
+    body: Annotated[str, BeforeValidator(lambda body: body or "")] = ""
+    url: str = Field(validation_alias="html_url")
+    created_at: datetime
+    updated_at: datetime
+
+
+class Labelling(_Partial):
+    id: int
+    """Events are numbered apart from comments, so only their times compare."""
+    label: str = Field(validation_alias=AliasPath("label", "name"))
+    actor: str = Field("ghost", validation_alias=AliasPath("actor", "login"))
+    created_at: datetime
+
+
+class Edit(_Partial):
+    editor: str
+    at: datetime
 
 
 class Pull(_Partial):
     number: int
+    node_id: str
+    url: str = Field(validation_alias="html_url")
     state: str
+    merged: Annotated[bool, BeforeValidator(bool)] = Field(False, validation_alias="merged_at")
     draft: bool = False
     title: str
     body: str | None = None
     author: str = Field("ghost", validation_alias=AliasPath("user", "login"))
     head: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$", validation_alias=AliasPath("head", "sha"))]
+    head_branch: str = Field(validation_alias=AliasPath("head", "ref"))
     head_repository: str | None = Field(None, validation_alias=AliasPath("head", "repo", "full_name"))
     """None if the fork was deleted."""
     base_branch: str = Field(validation_alias=AliasPath("base", "ref"))
@@ -51,6 +104,16 @@ class PostedReview(_Partial):
     body: str | None = None
     state: str
     url: str = Field(validation_alias="html_url")
+
+
+class Remark(_Partial):
+    author: str
+    body: str
+    path: str = ""
+    """Empty for a review's own body."""
+    line: int | None = None
+    """None also for a comment on a whole file, or on lines that have changed since."""
+    thread: str = ""
 
 
 class InlineComment(_Partial):

@@ -1,33 +1,135 @@
 """Pull requests and their reviews."""
 
+from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Any
 
-from attractor.github.api import Api, Forbidden, NoAnswer, Rejected
+from attractor.github.api import Api, Forbidden, NoAnswer, Rejected, login_of
 from attractor.github.markers import read_marker
-from attractor.github.models import DraftReview, InlineComment, PostedReview, Pull
+from attractor.github.models import DraftReview, InlineComment, PostedReview, Pull, Remark
 from attractor.record.faults import Fault
 
-ACTIONS_LOGIN = "github-actions[bot]"
+_NO_DRAFTS = "Draft pull requests are not supported"
+_PAGE = "pageInfo { hasNextPage endCursor }"
+_COMMENTS = _PAGE + " nodes { author { __typename login } body state }"
+_THREADS = f"""
+query($owner: String!, $name: String!, $number: Int!, $after: String) {{
+  repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{
+    reviewThreads(first: 100, after: $after) {{
+      {_PAGE} nodes {{ id isResolved path line comments(first: 100) {{ {_COMMENTS} }} }}
+    }}
+  }} }}
+}}"""
+_LATER_COMMENTS = f"""
+query($id: ID!, $after: String) {{
+  node(id: $id) {{
+    ... on PullRequestReviewThread {{ comments(first: 100, after: $after) {{ {_COMMENTS} }} }}
+  }}
+}}"""
+
+
+class PullsForbidden(Forbidden):
+    """The repository doesn't let a workflow's token open pull requests."""
 
 
 class Pulls:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._login: str | None = None
 
     async def get(self, number: int) -> Pull:
         return Pull.model_validate((await self._api.request("GET", f"/pulls/{number}")).json())
+
+    async def of_branch(self, branch: str) -> Pull | None:
+        """The open pull from this repository's branch, or else the newest."""
+        owner = self._api.access.repository.partition("/")[0]
+        items = self._api.pages("/pulls", state="all", head=f"{owner}:{branch}")
+        found = [Pull.model_validate(item) async for item in items]
+        ours = [pull for pull in found if pull.head_branch == branch and not pull.from_fork]
+        return max(ours, key=lambda pull: (pull.state == "open", pull.number), default=None)
+
+    async def open(self, branch: str, base: str, title: str, body: str, draft: bool) -> Pull:
+        """Gives the branch's open pull as it stands, if there is one already."""
+        fields = {"head": branch, "base": base, "title": title, "body": body, "draft": draft}
+        try:
+            # GitHub refuses a second open pull between the same two branches.
+            return Pull.model_validate(await self._api.repeatable("POST", "/pulls", fields))
+        except Forbidden as refusal:
+            if "not permitted to create" not in refusal.said:
+                raise
+            raise PullsForbidden(
+                "GitHub won't let this workflow open a pull request. Turn on \"Allow GitHub Actions to "
+                'create and approve pull requests" under Settings > Actions > General > Workflow '
+                "permissions, in the organization first if it is greyed out.",
+                refusal.status,
+                refusal.said,
+            ) from None
+        except Rejected as refusal:
+            if draft and _NO_DRAFTS in refusal.said:
+                return await self.open(branch, base, title, body, draft=False)
+            if "already exists" in refusal.said and (pull := await self.of_branch(branch)):
+                return pull
+            raise
+
+    async def update(
+        self, pull: Pull, title: str | None = None, body: str | None = None, state: str | None = None
+    ) -> Pull:
+        given = {"title": title, "body": body, "state": state}
+        fields = {name: value for name, value in given.items() if value is not None}
+        if not fields:
+            return pull
+        return Pull.model_validate(await self._api.repeatable("PATCH", f"/pulls/{pull.number}", fields))
+
+    async def set_draft(self, pull: Pull, draft: bool) -> Pull:
+        """Where there are no drafts the pull stays ready."""
+        if pull.draft == draft:
+            return pull
+        mutation = "convertPullRequestToDraft" if draft else "markPullRequestReadyForReview"
+        query = f"mutation($id: ID!) {{ {mutation}(input: {{pullRequestId: $id}}) {{ clientMutationId }} }}"
+        try:
+            await self._api.graphql(query, id=pull.node_id)
+        except Rejected as refusal:
+            if _NO_DRAFTS in refusal.said:
+                return pull
+            raise
+        return pull.model_copy(update={"draft": draft})
+
+    async def remarks(self, number: int) -> list[Remark]:
+        """What reviewers still ask for, whoever they are."""
+        remarks = [
+            Remark(
+                author=login_of(comment["author"]),
+                body=comment["body"],
+                path=thread["path"],
+                line=thread["line"],
+                thread=thread["id"],
+            )
+            async for thread in self._threads(number)
+            if not thread["isResolved"]
+            for comment in await self._comments_of(thread)
+            if comment["state"] != "PENDING"
+        ]
+        latest: dict[str, PostedReview] = {}
+        async for item in self._api.pages(f"/pulls/{number}/reviews"):
+            review = PostedReview.model_validate(item)
+            # A reply in a thread is filed as a review without a body, and withdraws nothing.
+            if review.state != "PENDING" and (review.body or review.state != "COMMENTED"):
+                latest[review.author] = review
+        return remarks + [
+            Remark(author=review.author, body=review.body)
+            for review in latest.values()
+            if review.body and review.state not in ("APPROVED", "DISMISSED")
+        ]
 
     async def our_review(self, pull: Pull) -> PostedReview | None:
         """The bot's review of the pull's head. Its `commit_id` can't tell: a force-push may move that."""
         async for item in self._api.pages(f"/pulls/{pull.number}/reviews"):
             review = PostedReview.model_validate(item)
             marker = read_marker("review", review.body) or {}
-            if review.state == "PENDING" and await self._is_us(review.author):
+            if review.state == "PENDING" and await self._api.is_us(review.author):
                 raise Fault(
                     f"{review.author} has a pending review, which blocks another. Submit or discard it."
                 )
-            if marker.get("head") == pull.head and await self._is_us(review.author):
+            if marker.get("head") == pull.head and await self._api.is_us(review.author):
                 return review
         return None
 
@@ -53,18 +155,28 @@ class Pulls:
             (await self._api.request("POST", f"/pulls/{pull.number}/reviews", body)).json()
         )
 
-    async def _is_us(self, login: str) -> bool:
-        if login == ACTIONS_LOGIN:
-            return True
-        if self._login is None:
-            self._login = ""
-            # Unlike GET /user, this also answers for an App's token.
-            with suppress(Forbidden, Rejected):
-                answer = await self._api.request(
-                    "POST", self._api.access.graphql_url, {"query": "{ viewer { login } }"}
-                )
-                self._login = ((answer.json().get("data") or {}).get("viewer") or {}).get("login", "")
-        return login == self._login
+    async def _threads(self, number: int) -> AsyncIterator[Any]:
+        owner, name = self._api.access.repository.split("/")
+        page = {"hasNextPage": True, "endCursor": None}
+        while page["hasNextPage"]:
+            data = await self._api.graphql(
+                _THREADS, owner=owner, name=name, number=number, after=page["endCursor"]
+            )
+            threads = data["repository"]["pullRequest"]["reviewThreads"]
+            for thread in threads["nodes"]:
+                yield thread
+            page = threads["pageInfo"]
+
+    async def _comments_of(self, thread: Any) -> list[Any]:
+        page = thread["comments"]
+        comments = list(page["nodes"])
+        while page["pageInfo"]["hasNextPage"]:
+            data = await self._api.graphql(
+                _LATER_COMMENTS, id=thread["id"], after=page["pageInfo"]["endCursor"]
+            )
+            page = data["node"]["comments"]
+            comments += page["nodes"]
+        return comments
 
 
 def _comment(comment: InlineComment) -> dict[str, object]:

@@ -1,17 +1,14 @@
 """Takes an API request through GitHub's checks, in GitHub's order, to the handler of its route."""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from . import tokens
+from . import graphql, tokens
 from .messages import Refusal, Reply, Request
 from .openapi import Operation
-
-_VIEWER_QUERY = re.compile(r"\s*(query(\s+\w+)?\s*)?\{\s*viewer\s*\{\s*login\s*\}\s*\}\s*")
 
 
 @dataclass(frozen=True)
@@ -20,9 +17,13 @@ class Call:
 
     hub: Any
     request: Request
-    login: str
+    grant: tokens.Grant
     parameters: dict[str, Any]
     """From the path and the query, with the types that the description gives them."""
+
+    @property
+    def login(self):
+        return self.grant.login
 
     @property
     def body(self):
@@ -34,6 +35,19 @@ class Call:
         if pull is None:
             raise Refusal(404, "Not Found")
         return pull
+
+    @property
+    def issue(self):
+        """An issue or a pull."""
+        issue = self.hub.numbered(self.parameters["issue_number"])
+        if issue is None:
+            raise Refusal(404, "Not Found")
+        return issue
+
+    def require(self, needs):
+        if not self.grant.allows(needs):
+            accepted = {"x-accepted-github-permissions": needs}
+            raise Refusal(403, "Resource not accessible by integration", headers=accepted)
 
     def page(self, items, render=lambda item: item):
         size = self.parameters.get("per_page", 0)
@@ -61,7 +75,7 @@ class Route:
 
 def answer(hub, request):
     if (request.method, request.path) == ("POST", "/graphql"):
-        return _graphql(request, _authenticate(hub, request))
+        return graphql.answer(hub, request, _authenticate(hub, request))
     route, parameters = _find(hub.routes, request)
     try:
         reply = _call(hub, request, route, parameters)
@@ -86,10 +100,9 @@ def _call(hub, request, route, parameters):
     grant = _authenticate(hub, request)
     if "repo" in parameters and "{owner}/{repo}".format(**parameters).lower() != hub.repository.lower():
         raise Refusal(404, "Not Found")
-    if route.needs and not grant.allows(route.needs):
-        accepted = {"x-accepted-github-permissions": route.needs}
-        raise Refusal(403, "Resource not accessible by integration", headers=accepted)
-    call = Call(hub, request, grant.login, parameters | route.operation.query(request))
+    if route.needs:
+        Call(hub, request, grant, parameters).require(route.needs)
+    call = Call(hub, request, grant, parameters | route.operation.query(request))
     if request.method != "GET":
         if request.content and request.body is None:
             raise Refusal(400, "Problems parsing JSON")
@@ -106,11 +119,3 @@ def _authenticate(hub, request):
     if grant is None:
         raise Refusal(401, "Bad credentials")
     return grant
-
-
-def _graphql(request, grant):
-    if not isinstance(request.body, dict):
-        raise Refusal(400, "Problems parsing JSON")
-    if _VIEWER_QUERY.fullmatch(str(request.body.get("query"))):
-        return Reply({"data": {"viewer": {"login": grant.login}}})
-    return Reply({"errors": [{"message": "The stand-in answers only { viewer { login } }."}]})

@@ -1,10 +1,13 @@
 """The REST endpoints that every stand-in serves. `GitHubStandIn.route` adds others."""
 
-from . import payloads, reviews
-from .messages import Refusal, Reply
+from . import git_endpoints, issue_endpoints, objects, payloads, reviews
+from .issues import check_length
+from .messages import Refusal, Reply, invalid
 from .tokens import is_bot
 
 FILE_LIMIT = 3_000
+COMMIT_LIMIT = 250
+TITLE_LIMIT = 256
 
 
 def get_user(call):
@@ -19,6 +22,59 @@ def get_repository(call):
 
 def get_pull(call):
     return payloads.pull(call.hub, call.pull)
+
+
+def list_pulls(call):
+    state, base = call.parameters.get("state", "open"), call.parameters.get("base")
+    # GitHub ignores a `head` that names no owner.
+    owner, colon, branch = call.parameters.get("head", "").partition(":")
+    found = [
+        pull
+        for pull in reversed(call.hub.pulls.values())
+        if state in ("all", pull.state)
+        and base in (None, pull.base)
+        and (not colon or (owner, branch) == (pull.author if pull.fork else _owner(call), pull.branch))
+    ]
+    if call.parameters.get("direction") == "asc":
+        found.reverse()
+    return call.page(found, lambda pull: payloads.simple_pull(call.hub, pull))
+
+
+def create_pull(call):
+    hub, body = call.hub, call.body
+    if call.login == "github-actions[bot]" and not hub.actions_may_open_pulls:
+        raise Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.")
+    branch, base = body["head"].removeprefix(f"{_owner(call)}:"), body["base"]
+    for field, name in (("head", branch), ("base", base)):
+        if hub.store.tip(name) is None:
+            raise invalid("PullRequest", code="invalid", field=field)
+    _check_texts({"title": ""} | body)
+    for pull in hub.pulls.values():
+        if (pull.branch, pull.base, pull.state, pull.fork) == (branch, base, "open", False):
+            raise invalid("PullRequest", f"A pull request already exists for {_owner(call)}:{branch}.")
+    if not hub.store.commits(hub.store.tip(base), hub.store.tip(branch)):
+        raise invalid("PullRequest", f"No commits between {base} and {branch}")
+    draft = body.get("draft", False)
+    if draft and not hub.drafts_supported:
+        raise invalid("PullRequest", "Draft pull requests are not supported in this repository.")
+    pull = hub.open_pull(branch, base, body["title"], body.get("body") or None, draft, author=call.login)
+    return Reply(payloads.pull(hub, pull), 201)
+
+
+def update_pull(call):
+    pull, body = call.pull, call.body
+    _check_texts(body)
+    if "base" in body:
+        raise NotImplementedError("The stand-in can't change a pull's base.")
+    pull.set_state(body.get("state", pull.state), call.login)
+    pull.edit(call.login, body.get("title"), body.get("body"))
+    pull.follow_branches()
+    return payloads.pull(call.hub, pull)
+
+
+def list_commits(call):
+    commits = objects.log(call.hub.bare, "--reverse", f"{call.pull.base_sha}..{call.pull.head}")
+    return call.page(commits[:COMMIT_LIMIT], lambda commit: payloads.commit(call.hub, commit))
 
 
 def list_files(call):
@@ -64,6 +120,17 @@ def request_reviewers(call):
     return Reply(payloads.simple_pull(call.hub, pull), 201)
 
 
+def _owner(call):
+    return call.hub.repository.partition("/")[0]
+
+
+def _check_texts(body):
+    if "title" in body and not body["title"].strip():
+        raise invalid("PullRequest", code="missing_field", field="title")
+    check_length("Issue", "title", body.get("title", ""), TITLE_LIMIT)
+    check_length("Issue", "body", body.get("body", ""))
+
+
 def _visible_reviews(call):
     return [review for review in call.pull.reviews if review.visible_to(call.login)]
 
@@ -81,6 +148,10 @@ ENDPOINTS = [
     ("GET", "/user", get_user, None),
     ("GET", "/repos/{owner}/{repo}", get_repository, None),
     ("GET", _PULL, get_pull, "pull_requests=read; contents=read"),
+    ("GET", "/repos/{owner}/{repo}/pulls", list_pulls, "pull_requests=read"),
+    ("POST", "/repos/{owner}/{repo}/pulls", create_pull, "pull_requests=write,contents=read"),
+    ("PATCH", _PULL, update_pull, "pull_requests=write"),
+    ("GET", _PULL + "/commits", list_commits, "pull_requests=read"),
     ("GET", _PULL + "/files", list_files, "pull_requests=read"),
     ("GET", _PULL + "/comments", list_comments_of_pull, "pull_requests=read"),
     ("GET", _PULL + "/reviews", list_reviews, "pull_requests=read"),
@@ -88,4 +159,6 @@ ENDPOINTS = [
     ("GET", _PULL + "/reviews/{review_id}", get_review, "pull_requests=read"),
     ("GET", _PULL + "/reviews/{review_id}/comments", list_comments_of_review, "pull_requests=read"),
     ("POST", _PULL + "/requested_reviewers", request_reviewers, "pull_requests=write"),
+    *issue_endpoints.ENDPOINTS,
+    *git_endpoints.ENDPOINTS,
 ]

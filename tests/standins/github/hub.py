@@ -3,17 +3,20 @@
 import copy
 import itertools
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from http.client import responses
 from pathlib import Path
 
-from . import api, openapi, payloads, reviews, smart_http, tokens
+from . import api, objects, openapi, payloads, reviews, smart_http, tokens
 from .checkout import checkout
 from .endpoints import ENDPOINTS
 from .interceptors import Fault, Interceptor, due
+from .issues import Clock, Issue, Label
 from .messages import Refusal
+from .people import People
 from .pulls import Pull
 from .repository import DEFAULT_BRANCH, Repository
+from .rulesets import Rule
 from .server import Server
 
 
@@ -21,7 +24,7 @@ class StandInError(AssertionError):
     """The stand-in itself went wrong, so the test that used it proves nothing."""
 
 
-class GitHubStandIn:
+class GitHubStandIn(People):
     """One private repository on a GitHub that listens while the `with` block runs."""
 
     def __init__(self, directory, repository="octo-org/widgets", *, validate_replies=True):
@@ -31,12 +34,22 @@ class GitHubStandIn:
         self.bare = Path(directory).resolve() / f"{repository}.git"
         self.requests = []
         self.git_requests = []
+        self.issues = {}
         self.pulls = {}
+        self.labels = {}
+        """By name in lower case."""
+        self.people = {"octocat": "write"}
+        """Roles by login: admin, maintain, write, triage or read. None is an account that is gone."""
+        self.rules = []
+        self.actions_may_open_pulls = True
+        self.drafts_supported = True
+        self.rulesets_supported = True
         self.grants = {}
         self.routes = []
         # Past 32 bits, as GitHub's ids are.
         self.ids = itertools.count(5_000_000_001)
-        self._store = Repository(self.bare)
+        self.store = Repository(self.bare)
+        self._clock = Clock()
         self._lock = threading.RLock()
         self._faults = []
         self._callbacks = []
@@ -56,20 +69,64 @@ class GitHubStandIn:
         if self._errors:
             raise StandInError("\n".join(dict.fromkeys(map(repr, self._errors)))) from self._errors[0]
 
-    def commit(self, branch, files, message="Change files", start=None):
+    def commit(self, branch, files, message="Change files", start=None, signed=False):
         """Maps each path to text, bytes, a Symlink, or None to delete. `start` also resets an old branch."""
         with self._current():
-            return self._store.commit(branch, files, message, start)
+            sha = self.store.commit(branch, files, message, start)
+            if signed:
+                self.store.signed.add(sha)
+            return sha
+
+    def delete_branch(self, branch):
+        with self._current():
+            self.store.point(f"refs/heads/{branch}", None)
+
+    def refs(self):
+        """SHAs by full name, such as refs/heads/main."""
+        with self._current():
+            return self.store.refs()
+
+    def files(self, ref):
+        with self._current():
+            return self.store.files(ref)
+
+    def log(self, branch):
+        """Newest first. Each has sha, parents, message, signed, tree, author and committer."""
+        with self._current():
+            commits = objects.log(self.bare, "--topo-order", branch)
+            return [commit._replace(signed=commit.sha in self.store.signed) for commit in commits]
+
+    def add_rule(self, type, branches="**", bypass=False, **parameters):
+        """Adds a ruleset of one rule. In `branches` only ** crosses a slash. `bypass` is for every token."""
+        with self._lock:
+            self.rules.append(Rule(next(self.ids), type, branches, bypass, parameters))
+
+    def numbered(self, number):
+        return self.issues.get(number) or self.pulls.get(number)
+
+    def add_label(self, name, color="ededed", description=None):
+        """Returns the repository's label of that name, which is made if there is none."""
+        return self.labels.setdefault(name.lower(), Label(next(self.ids), name, color, description))
+
+    def open_issue(self, title, body, author="reporter"):
+        with self._lock:
+            issue = Issue(**self._opening(title, body, author))
+            self.issues[issue.number] = issue
+            return issue
+
+    def comments(self, issue):
+        with self._lock:
+            return [{"id": each.id, "user": each.author, "body": each.body} for each in issue.comments]
 
     def merge(self, branch, other):
         """Merges `other` into `branch`."""
         with self._current():
-            return self._store.merge(branch, other)
+            return self.store.merge(branch, other)
 
     def import_commit(self, source_git_dir, sha, branch):
         """Borrows the source's objects, so the source has to outlive the stand-in."""
         with self._current():
-            return self._store.import_commit(source_git_dir, sha, branch)
+            return self.store.import_commit(source_git_dir, sha, branch)
 
     def open_pull(
         self,
@@ -83,11 +140,12 @@ class GitHubStandIn:
     ):
         with self._current():
             for name in (branch, base):
-                if self._store.tip(name) is None:
+                if self.store.tip(name) is None:
                     raise ValueError(f"There is no branch {name}. Commit to it first.")
             if fork:
-                self._store.move_to_fork(branch)
-            pull = Pull(self._store, len(self.pulls) + 1, branch, base, title, body, draft, fork, author)
+                self.store.move_to_fork(branch)
+            opening = self._opening(title, body, author)
+            pull = Pull(**opening, store=self.store, branch=branch, base=base, draft=draft, fork=fork)
             self.pulls[pull.number] = pull
             return pull
 
@@ -153,6 +211,10 @@ class GitHubStandIn:
         """Calls `callback()` once, just before a request whose path matches is answered."""
         self._callbacks.append(Interceptor(method, pattern, callback, skip, times=1))
 
+    def _opening(self, title, body, author):
+        number = len(self.issues) + len(self.pulls) + 1
+        return {"clock": self._clock, "number": number, "title": title, "body": body, "author": author}
+
     @contextmanager
     def _current(self):
         """Holds the state still, and brings the pulls up to date before and after the block."""
@@ -198,7 +260,6 @@ class GitHubStandIn:
                 return refusal.reply
 
     def _serve_git(self, request):
-        reply = smart_http.answer(self, request)
-        with self._lock:
-            self._follow_branches()
-        return reply
+        # A push is judged and stored as one step. Fetches go side by side.
+        with self._current() if request.path.endswith("/git-receive-pack") else nullcontext():
+            return smart_http.answer(self, request)

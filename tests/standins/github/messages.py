@@ -39,3 +39,8 @@ class Refusal(Exception):
         if errors:
             body["errors"] = errors
         self.reply = Reply(body, status, dict(headers or {}))
+
+
+def invalid(resource, message=None, code="custom", **details):
+    error = {"resource": resource, "code": code, **details, **({"message": message} if message else {})}
+    return Refusal(422, "Validation Failed", [error])

@@ -27,6 +27,9 @@ def _admit_null(node):
     # GitHub marks an enum nullable without listing null in it, and does send null.
     if node.get("nullable") is True and "enum" in node:
         node["enum"].append(None)
+    # It also marks a reference nullable from outside, which the validator doesn't carry inward.
+    if node.get("nullable") is True and node.keys() == {"nullable", "allOf"}:
+        return {"anyOf": [{"nullable": True, "enum": [None]}, {"allOf": node["allOf"]}]}
     return node
 
 

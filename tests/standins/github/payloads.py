@@ -24,6 +24,7 @@ _REPOSITORY_COUNTS = """
     forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count
     watchers watchers_count
 """
+_REACTIONS = "total_count +1 -1 laugh confused heart hooray eyes rocket"
 _REPOSITORY_FLAGS = "archived disabled has_discussions has_downloads has_pages has_projects has_wiki"
 
 
@@ -90,10 +91,12 @@ def simple_pull(hub, pull):
         "html": page,
     }
     return {
-        **_identity("PR", 1000 + pull.number),
+        "id": 1000 + pull.number,
+        "node_id": pull.node_id,
         **{f"{name}_url": link for name, link in links.items()},
-        **dict.fromkeys(["active_lock_reason", "assignee", "auto_merge", "merged_at", "milestone"]),
-        **{name: [] for name in ("assignees", "labels", "requested_teams")},
+        **dict.fromkeys(["active_lock_reason", "assignee", "auto_merge", "milestone"]),
+        **{name: [] for name in ("assignees", "requested_teams")},
+        "labels": [label(hub, each) for each in pull.labels],
         "_links": _links(self=url, **links),
         "url": url,
         "diff_url": f"{page}.diff",
@@ -107,8 +110,9 @@ def simple_pull(hub, pull):
         "user": user(hub, pull.author),
         "author_association": "CONTRIBUTOR" if pull.fork else _association(pull.author),
         "created_at": pull.created_at,
-        "updated_at": pull.created_at,
-        "closed_at": pull.created_at if pull.state == "closed" else None,
+        "updated_at": pull.updated_at,
+        "closed_at": pull.closed_at,
+        "merged_at": pull.closed_at if pull.merged else None,
         "merge_commit_sha": pull.merge_sha,
         "requested_reviewers": [user(hub, login) for login in pull.requested_reviewers],
         "head": _branch(repository(hub, pull.author if pull.fork else None), pull.branch, pull.head),
@@ -120,12 +124,12 @@ def pull(hub, pull):
     changes = pull.changes().values()
     return {
         **simple_pull(hub, pull),
-        "merged": False,
+        "merged": pull.merged,
         "merged_by": None,
         "mergeable": pull.merge_sha is not None,
         "mergeable_state": "clean" if pull.merge_sha else "dirty",
         "maintainer_can_modify": False,
-        "comments": 0,
+        "comments": len(pull.comments),
         "review_comments": sum(len(each.comments) for each in pull.reviews if each.state != "PENDING"),
         "commits": len(pull.commits),
         "additions": sum(change.additions for change in changes),
@@ -134,7 +138,7 @@ def pull(hub, pull):
     }
 
 
-def pull_event(hub, subject, action):
+def pull_event(hub, subject, action, sender=None):
     extras = {
         "synchronize": {"before": subject.previous_head or subject.base_sha, "after": subject.head},
         "edited": {"changes": {}},
@@ -145,8 +149,116 @@ def pull_event(hub, subject, action):
         "number": subject.number,
         "pull_request": pull(hub, subject),
         "repository": repository(hub),
-        "sender": user(hub, subject.author),
+        "sender": user(hub, sender or subject.author),
     }
+
+
+def label(hub, label):
+    return {
+        **_identity("LA", label.id),
+        **dict.fromkeys(["archived_at", "archived_by"]),
+        "url": f"{hub.url}/repos/{hub.repository}/labels/{quote(label.name)}",
+        "name": label.name,
+        "color": label.color,
+        "description": label.description,
+        "default": False,
+    }
+
+
+def issue(hub, issue):
+    api = f"{hub.url}/repos/{hub.repository}"
+    url, page = f"{api}/issues/{issue.number}", _page(hub, issue)
+    entry = {
+        **_identity("I", 1000 + issue.number),
+        **{f"{name}_url": f"{url}/{name}" for name in ("labels", "comments", "events")},
+        **dict.fromkeys(["active_lock_reason", "assignee", "milestone"]),
+        **_writing(hub, issue, url, page),
+        "repository_url": api,
+        "number": issue.number,
+        "state": issue.state,
+        "title": issue.title,
+        "labels": [label(hub, each) for each in issue.labels],
+        "assignees": [],
+        "locked": False,
+        "comments": len(issue.comments),
+        "closed_at": issue.closed_at,
+    }
+    if issue.number in hub.pulls:
+        links = {"html_url": page, "diff_url": f"{page}.diff", "patch_url": f"{page}.patch"}
+        merged_at = issue.closed_at if issue.merged else None
+        entry["pull_request"] = {**links, "url": f"{api}/pulls/{issue.number}", "merged_at": merged_at}
+    return entry
+
+
+def issue_comment(hub, issue, comment):
+    api = f"{hub.url}/repos/{hub.repository}/issues"
+    page = f"{_page(hub, issue)}#issuecomment-{comment.id}"
+    return {
+        **_identity("IC", comment.id),
+        **_writing(hub, comment, f"{api}/comments/{comment.id}", page),
+        "issue_url": f"{api}/{issue.number}",
+        "performed_via_github_app": None,
+    }
+
+
+def history_entry(hub, event):
+    return {
+        **_identity("E", event.id),
+        **dict.fromkeys(["commit_id", "commit_url", "performed_via_github_app"]),
+        **event.details,
+        "url": f"{hub.url}/repos/{hub.repository}/issues/events/{event.id}",
+        "event": event.kind,
+        "actor": user(hub, event.actor),
+        "created_at": event.at,
+    }
+
+
+def issue_event(hub, subject, action, sender, **extras):
+    return {
+        **extras,
+        "action": action,
+        "issue": issue(hub, subject),
+        "repository": repository(hub),
+        "sender": user(hub, sender),
+    }
+
+
+def git_commit(hub, commit):
+    signed = commit.sha in hub.store.signed
+    return {
+        **_commit_links(hub, commit.sha, "git/commits"),
+        "node_id": f"C_{commit.sha}",
+        "author": commit.author,
+        "committer": commit.committer,
+        "message": commit.message.rstrip("\n"),
+        "tree": {"sha": commit.tree, "url": f"{hub.url}/repos/{hub.repository}/git/trees/{commit.tree}"},
+        "parents": [_commit_links(hub, sha, "git/commits") for sha in commit.parents],
+        "verification": {
+            **dict.fromkeys(["signature", "payload", "verified_at"]),
+            "verified": signed,
+            "reason": "valid" if signed else "unsigned",
+        },
+    }
+
+
+def commit(hub, commit):
+    inner, links = git_commit(hub, commit), _commit_links(hub, commit.sha, "commits")
+    kept = ("url", "author", "committer", "message", "tree", "verification")
+    return {
+        **links,
+        "author": {},
+        "committer": {},
+        "node_id": inner["node_id"],
+        "comments_url": f"{links['url']}/comments",
+        "commit": {name: inner[name] for name in kept} | {"comment_count": 0},
+        "parents": [_commit_links(hub, sha, "commits") for sha in commit.parents],
+    }
+
+
+def git_ref(hub, ref, sha):
+    api = f"{hub.url}/repos/{hub.repository}/git"
+    target = {"type": "commit", "sha": sha, "url": f"{api}/commits/{sha}"}
+    return {"ref": ref, "node_id": f"REF_{ref}", "url": f"{api}/{quote(ref)}", "object": target}
 
 
 def file(hub, pull, change):
@@ -217,6 +329,32 @@ def comment(hub, pull, review, comment):
     # The description admits no null for `line` or `position`, so an outdated comment has neither.
     del entry["position"]
     return entry
+
+
+def _commit_links(hub, sha, place):
+    return {
+        "sha": sha,
+        "url": f"{hub.url}/repos/{hub.repository}/{place}/{sha}",
+        "html_url": f"{hub.server_url}/{hub.repository}/commit/{sha}",
+    }
+
+
+def _page(hub, issue):
+    kind = "pull" if issue.number in hub.pulls else "issues"
+    return f"{hub.server_url}/{hub.repository}/{kind}/{issue.number}"
+
+
+def _writing(hub, subject, url, page):
+    return {
+        "url": url,
+        "html_url": page,
+        "user": user(hub, subject.author),
+        "author_association": _association(subject.author),
+        "body": subject.body,
+        "created_at": subject.created_at,
+        "updated_at": subject.updated_at,
+        "reactions": {**dict.fromkeys(_REACTIONS.split(), 0), "url": f"{url}/reactions"},
+    }
 
 
 def _remark(hub, pull, login, fragment, **links):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from .issues import Issue
+from .messages import invalid
 from .repository import Repository
 
 
@@ -10,26 +12,29 @@ def now():
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-@dataclass(eq=False)
-class Pull:
+@dataclass(eq=False, kw_only=True)
+class Pull(Issue):
     store: Repository = field(repr=False)
-    number: int
     branch: str
     base: str
-    title: str
-    body: str | None
     draft: bool
     fork: bool
-    author: str
-    state: str = "open"
+    merged: bool = False
     head: str | None = None
     previous_head: str | None = None
     base_sha: str | None = None
     merge_sha: str | None = None
     """None while the pull has a conflict."""
-    created_at: str = field(default_factory=now)
     reviews: list = field(default_factory=list, repr=False)
     requested_reviewers: list[str] = field(default_factory=list)
+    resolved: set[int] = field(default_factory=set)
+    """Review threads."""
+
+    permission = "pull_requests"
+
+    @property
+    def node_id(self):
+        return f"PR_{1000 + self.number}"
 
     @property
     def commits(self):
@@ -40,11 +45,22 @@ class Pull:
         fork_point = self.store.merge_base(self.base_sha, commit)
         return self.store.changes(fork_point, commit) if fork_point else {}
 
+    def set_state(self, state, login):
+        if state == "open" != self.state:
+            if self.merged:
+                raise invalid("PullRequest", "state cannot be changed. The pull request has been merged.")
+            if self.store.tip(self.branch) is None:
+                reason = f"state cannot be changed. The {self.branch} branch has been deleted."
+                raise invalid("PullRequest", reason)
+        super().set_state(state, login)
+
     def follow_branches(self):
         if self.state != "open":
             return
-        head = self.store.tip(self.branch) or self.head
-        base = self.store.tip(self.base) or self.base_sha
+        head, base = self.store.tip(self.branch), self.store.tip(self.base)
+        if head is None or base is None:
+            self.set_state("closed", self.author)
+            return
         if (head, base) == (self.head, self.base_sha):
             return
         if head != self.head:

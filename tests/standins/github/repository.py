@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import diff, git
+from . import diff, git, objects
 
 DEFAULT_BRANCH = "main"
 
@@ -39,6 +39,8 @@ class Repository:
         formats = {"GIT_DEFAULT_REF_FORMAT": "files", "GIT_DEFAULT_HASH": "sha1"}
         self._git("init", "--bare", "--template=", f"--initial-branch={DEFAULT_BRANCH}", environment=formats)
         _append(path / "config", _CONFIG)
+        self.signed = set()
+        """The commits whose signatures count as verified."""
         self._forked = set()
         self._sources = set()
         # A clock of its own makes SHAs repeat from run to run, yet never within a run.
@@ -52,6 +54,18 @@ class Repository:
         # Refs are never packed here, so noticing that a branch has moved costs no process.
         file = self.path / self._ref(branch)
         return file.read_text().strip() if file.is_file() else None
+
+    def refs(self):
+        lines = self._git("for-each-ref", "--format=%(refname) %(objectname)").splitlines()
+        return dict(line.split() for line in lines if not line.startswith("refs/forks/"))
+
+    def files(self, ref):
+        blobs = [entry for entry in objects.entries(self.path, ref, "-r") if entry.type == "blob"]
+        contents = objects.read(self.path, [entry.sha for entry in blobs])
+        return {entry.path: content for entry, content in zip(blobs, contents, strict=True)}
+
+    def tick(self):
+        return next(self._clock)
 
     def resolve(self, name):
         return self.tip(name) or self._git("rev-parse", "--verify", f"{name}^{{commit}}")

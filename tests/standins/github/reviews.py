@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 from .diff import Change, Row
+from .issues import BODY_LIMIT
 from .messages import Refusal
 from .pulls import now
-
-BODY_LIMIT = 65_536
 
 _STATES = {
     None: "PENDING",
@@ -32,6 +31,8 @@ class Comment:
     id: int
     posted: dict
     anchor: Anchor
+    thread: int
+    """The id of its thread's first comment."""
 
 
 @dataclass
@@ -68,6 +69,22 @@ def submit(pull, login, posted, ids):
     return review
 
 
+def threads(pull):
+    """Each thread's comments, with their reviews, by the id of the first."""
+    found = {}
+    for review in pull.reviews:
+        for comment in review.comments:
+            found.setdefault(comment.thread, []).append((review, comment))
+    return found
+
+
+def reply(pull, thread, login, body, ids):
+    """GitHub files a reply under a review of its own, which has no body."""
+    review, first = threads(pull)[thread][0]
+    comment = Comment(next(ids), first.posted | {"body": body}, first.anchor, thread)
+    pull.reviews.append(Review(next(ids), login, "", review.commit_id, "COMMENTED", [comment]))
+
+
 def anchor_at_head(pull, review, comment):
     """Returns where the comment stands in the pull's present diff, or None if it is outdated."""
     was = comment.anchor
@@ -92,7 +109,7 @@ def _comment(number, posted, changes):
     if not posted["body"].strip():
         raise _refusal("Body can't be blank")
     _check_length(posted["body"])
-    return Comment(number, posted, _anchor(posted, changes))
+    return Comment(number, posted, _anchor(posted, changes), number)
 
 
 def _anchor(place, changes):

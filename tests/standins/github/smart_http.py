@@ -1,9 +1,10 @@
 """Serves the repository to git clients as GitHub serves a private one."""
 
+import functools
 import re
 from urllib.parse import urlencode
 
-from . import git, tokens
+from . import git, pushes, tokens
 from .messages import Reply
 
 PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)")
@@ -26,10 +27,13 @@ def answer(hub, request):
         return _refusal(403, "Please upgrade your git client.")
     if not grant.allows(_NEEDS[service]):
         return _refusal(403, f"Permission to {hub.repository}.git denied to {grant.login}.")
-    return _backend(hub.bare, endpoint, request, grant.login)
+    backend = functools.partial(_backend, hub.bare, endpoint, request, grant.login)
+    if endpoint == "git-receive-pack":
+        return pushes.receive(hub, grant, request.content, backend)
+    return backend(request.content)
 
 
-def _backend(bare, endpoint, request, login):
+def _backend(bare, endpoint, request, login, content):
     variables = {
         "GIT_PROJECT_ROOT": str(bare),
         "GIT_HTTP_EXPORT_ALL": "1",
@@ -39,10 +43,10 @@ def _backend(bare, endpoint, request, login):
         "REQUEST_METHOD": request.method,
         "REMOTE_USER": login,
         "CONTENT_TYPE": request.headers.get("Content-Type", ""),
-        "CONTENT_LENGTH": str(len(request.content)),
+        "CONTENT_LENGTH": str(len(content)),
     }
     # The exit status goes unchecked: the backend also fails when a client asks for a missing object.
-    done = git.run(bare, "http-backend", stdin=request.content, environment=variables)
+    done = git.run(bare, "http-backend", stdin=content, environment=variables)
     head, separator, body = done.stdout.partition(b"\r\n\r\n")
     if not separator:
         raise RuntimeError(f"git http-backend gave no reply: {done.stderr.decode(errors='replace')}")

@@ -1,0 +1,105 @@
+"""Issues, their comments and labels, and who may write. A pull request is an issue here too."""
+
+from typing import Any
+from urllib.parse import quote
+
+from attractor.github.api import Api, Rejected, login_of, until_answered
+from attractor.github.models import Comment, Edit, Home, Issue, Labelling
+
+_LAST_EDIT = """
+query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    issueOrPullRequest(number: $number) { ... on Comment { lastEditedAt editor { __typename login } } }
+  }
+}"""
+
+
+class Issues:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._events: dict[int, list[Any]] = {}
+        self._writers: dict[str, bool] = {}
+
+    async def home(self) -> Home:
+        return Home.model_validate((await self._api.request("GET", "")).json())
+
+    async def get(self, number: int) -> Issue:
+        # Events fetched earlier could miss the edit that gave this title.
+        self._events.pop(number, None)
+        return Issue.model_validate((await self._api.request("GET", f"/issues/{number}")).json())
+
+    async def comments(self, number: int) -> list[Comment]:
+        return [Comment.model_validate(item) async for item in self._api.pages(f"/issues/{number}/comments")]
+
+    async def labellings(self, number: int) -> list[Labelling]:
+        """Oldest first."""
+        events = await self._fetch_events(number)
+        found = [Labelling.model_validate(event) for event in events if event["event"] == "labeled"]
+        return sorted(found, key=lambda labelling: (labelling.created_at, labelling.id))
+
+    async def last_edit(self, number: int) -> Edit | None:
+        """The latest change to the body or the title."""
+        events = self._events[number] if number in self._events else await self._fetch_events(number)
+        edits = [
+            Edit(editor=(event["actor"] or {}).get("login", "ghost"), at=event["created_at"])
+            for event in reversed(events)
+            if event["event"] == "renamed"
+        ]
+        owner, name = self._api.access.repository.split("/")
+        data = await self._api.graphql(_LAST_EDIT, owner=owner, name=name, number=number)
+        body = data["repository"]["issueOrPullRequest"]
+        if body["lastEditedAt"]:
+            edits.insert(0, Edit(editor=login_of(body["editor"]), at=body["lastEditedAt"]))
+        return max(edits, key=lambda edit: edit.at, default=None)
+
+    async def may_write(self, login: str) -> bool:
+        if login not in self._writers:
+            try:
+                answer = await self._api.request("GET", f"/collaborators/{quote(login, safe='')}/permission")
+                self._writers[login] = answer.json()["permission"] in ("admin", "write")
+            except Rejected as refusal:
+                if refusal.status != 404:
+                    raise
+                self._writers[login] = False
+        return self._writers[login]
+
+    async def post(self, number: int, body: str) -> Comment:
+        """The body's first line must tell it from our other comments on the issue."""
+
+        async def write() -> Comment:
+            answer = await self._api.request("POST", f"/issues/{number}/comments", {"body": body})
+            return Comment.model_validate(answer.json())
+
+        async def stored() -> Comment | None:
+            for comment in reversed(await self.comments(number)):
+                alike = comment.body.splitlines()[:1] == body.splitlines()[:1]
+                if alike and await self._api.is_us(comment.author):
+                    return comment
+            return None
+
+        return await until_answered(write, stored)
+
+    async def edit(self, comment_id: int, body: str) -> bool:
+        """False if the comment has been deleted."""
+        try:
+            await self._api.repeatable("PATCH", f"/issues/comments/{comment_id}", {"body": body})
+        except Rejected as refusal:
+            if refusal.status == 404:
+                return False
+            raise
+        return True
+
+    async def create_label(self, name: str, color: str, description: str) -> bool:
+        """False if it exists."""
+        label = {"name": name, "color": color.removeprefix("#"), "description": description}
+        try:
+            await self._api.repeatable("POST", "/labels", label)
+        except Rejected as refusal:
+            if "already_exists" in refusal.said:
+                return False
+            raise
+        return True
+
+    async def _fetch_events(self, number: int) -> list[Any]:
+        self._events[number] = [event async for event in self._api.pages(f"/issues/{number}/events")]
+        return self._events[number]
