@@ -30,3 +30,8 @@ def _is_visible(character: str) -> bool:
 def visible_text(markdown: str) -> str:
     text = _PARTS.sub(lambda part: part["code"] or "", without_invisible(markdown)).strip()
     return text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}\n[cut]"
+
+
+def quoted(text: str) -> str:
+    """Marks every line, so that none can pass for the end of the quotation."""
+    return "\n".join(f"> {line}" for line in text.splitlines())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from attractor.checks.duplicates import merge_duplicates
+from attractor.checks.prose import quoted
 from attractor.checks.reading import Reading, printable
 from attractor.checks.subject import Subject
 from attractor.engine.nodes import NodeType, Visit
@@ -32,7 +33,7 @@ class ReviewChecks:
         return {
             "review.diff": lambda visit: self._reading.text,
             "review.base": lambda visit: self._subject.change.base,
-            "review.description": lambda visit: _quoted(
+            "review.description": lambda visit: quoted(
                 visit.run.journal.params.get("description") or "(none)"
             ),
             "review.findings": lambda visit: _templates.render(
@@ -57,8 +58,3 @@ async def _merge(visit: Visit) -> Outcome:
         if finding != journal.proposals[finding.id]:
             journal.propose(visit.path, finding)
     return SUCCESS if findings else _EMPTY
-
-
-def _quoted(text: str) -> str:
-    """Marks every line, so that none can pass for the end of the quotation."""
-    return "\n".join(f"> {line}" for line in text.splitlines())

@@ -12,6 +12,7 @@ from attractor.cli.init import init
 from attractor.cli.lint import lint
 from attractor.cli.listing import listing
 from attractor.cli.output import complain
+from attractor.cli.prove import prove
 from attractor.cli.review import demo, review
 from attractor.cli.run import resume, run
 from attractor.cli.trace import trace
@@ -19,7 +20,7 @@ from attractor.record.faults import Fault
 
 
 @click.group(
-    commands=[action, demo, doctor, graph, init, lint, listing, resume, review, run, trace],
+    commands=[action, demo, doctor, graph, init, lint, listing, prove, resume, review, run, trace],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

@@ -9,10 +9,11 @@ from attractor.cli.console import ConsoleInterviewer
 from attractor.cli.display import Display, fitting_display
 from attractor.engine.interviewers import auto_approve, decline
 from attractor.engine.nodes import Interviewer
-from attractor.record.events import Event, Listener, RunStarted
+from attractor.record.events import Event, Listener, QuestionAsked, RunStarted
 from attractor.record.journal import Journal
 from attractor.record.result import Result
 from attractor.views.lines import Span
+from attractor.views.work import work_for_terminal
 from attractor.workspace.sandbox import NoSandbox
 
 Start = Callable[[Listener, Interviewer | None], Awaitable[Result]]
@@ -21,6 +22,7 @@ Start = Callable[[Listener, Interviewer | None], Awaitable[Result]]
 async def attend(start: Start, on_human_gate: str | None = None, verb: str = "") -> Result:
     """With a verb, it first says where the run is kept, which is all that a killed run leaves to go by."""
     display = fitting_display()
+    interviewer = _interviewer(on_human_gate, display)
     directory: Path | None = None
 
     def listen(event: Event) -> None:
@@ -31,10 +33,14 @@ async def attend(start: Start, on_human_gate: str | None = None, verb: str = "")
                 kept = Span(f"The run is kept in {directory.resolve()}", "dim")
                 display.print([f"{verb} {event.pipeline}. ", kept])
             display.open()
+        if isinstance(event, QuestionAsked) and directory and isinstance(interviewer, ConsoleInterviewer):
+            work = Result.of(Journal.read(directory)).work
+            for line in work_for_terminal(work) if work.commits else ():
+                display.print(line)
         display.show(event)
 
     try:
-        return await start(listen, _interviewer(on_human_gate, display))
+        return await start(listen, interviewer)
     except NoSandbox as fault:
         raise NoSandbox(f"{fault} Or, for code that you trust, add --no-sandbox.") from None
     except asyncio.CancelledError:

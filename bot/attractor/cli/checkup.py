@@ -1,4 +1,4 @@
-"""What `attractor doctor` looks at. Nothing here uses the network."""
+"""What `attractor doctor` looks at. Only the project's own `setup` command uses the network."""
 
 import re
 import shutil
@@ -14,9 +14,11 @@ from attractor.llm.providers import KEY_VARIABLES, find_endpoint
 from attractor.record.entries import Choices
 from attractor.record.faults import Fault
 from attractor.runs import registry
+from attractor.runs.launch import begin
 from attractor.runs.locate import from_shelf
 from attractor.runs.models import Models
-from attractor.runs.settings import PATHS, Settings, parse_settings
+from attractor.runs.proving import trial_plan
+from attractor.runs.settings import Settings, parse_settings, settings_file
 from attractor.runs.sources import OWN_PIPELINES, Shelf
 from attractor.runs.trusted import Trusted
 from attractor.views import figures
@@ -37,7 +39,7 @@ class Check:
     """For a problem, the cause and the remedy."""
 
 
-async def examine(directory: Path, environment: Mapping[str, str]) -> list[Check]:
+async def examine(directory: Path, environment: Mapping[str, str], tests: bool) -> list[Check]:
     git = await _git(environment)
     root = next((path for path in (directory, *directory.parents) if (path / ".git").exists()), None)
     trusted, of_repository = Trusted(Settings(), "", {}), []
@@ -60,6 +62,7 @@ async def examine(directory: Path, environment: Mapping[str, str]) -> list[Check
         *_keys_and_models(trusted.settings, environment),
         *of_repository,
         _graphviz(environment),
+        *([await _tests(root or directory, environment)] if tests else []),
     ]
 
 
@@ -110,12 +113,24 @@ def _keys_and_models(settings: Settings, environment: Mapping[str, str]) -> Iter
             yield Check("model", "error", f"For {role}: {fault}")
 
 
+async def _tests(root: Path, environment: Mapping[str, str]) -> Check:
+    """With the working copy's settings, so that they can be tried before they are merged."""
+    with TemporaryDirectory(prefix="attractor-") as run:
+        try:
+            result = await begin(await trial_plan(root, environment, _settings_in(root), Path(run)))
+        except Fault as fault:
+            return Check("tests", "error", str(fault))
+    return Check("tests", "ok" if result.state == "finished" else "error", result.reason)
+
+
+def _settings_in(root: Path) -> Settings:
+    file = settings_file(lambda path: (root / path).is_file())
+    return parse_settings(_text(root / file), file) if file else Settings()
+
+
 def _working_settings(root: Path, in_force: Settings | None) -> Iterator[Check]:
-    present = [path for path in PATHS if (root / path).is_file()]
     try:
-        if len(present) > 1:
-            raise Fault(f"Both {' and '.join(present)} exist. Keep the first.")
-        settings = parse_settings(_text(root / present[0]), present[0]) if present else Settings()
+        settings = _settings_in(root)
     except Fault as fault:
         yield Check("settings", "error", f"In the working copy: {fault}")
         return
@@ -145,7 +160,13 @@ def _pipelines(root: Path, trusted: Trusted) -> Iterator[Check]:
 def _problems(files: Mapping[str, str], settings: Settings) -> Iterator[str]:
     types = registry.node_types(registry.Extensions())
     names = {name.removesuffix(".dot") for name in files if name.endswith(".dot")}
-    for name in sorted({*names, settings.pipelines.pull_request.removesuffix(".dot")}):
+    bound = settings.pipelines
+    names |= {
+        name.removesuffix(".dot")
+        for name in (bound.pull_request, *bound.labels.values(), *bound.commands.values())
+        if name
+    }
+    for name in sorted(names):
         try:
             from_shelf(name, Shelf(files)).check(types)
         except Fault as fault:

@@ -14,8 +14,9 @@ _MARGIN = 13
 
 
 @click.command()
+@click.option("--tests", is_flag=True, help="Also set the project up and run its tests, as the bot would.")
 @options.as_json
-def doctor(as_json: bool) -> None:
+def doctor(tests: bool, as_json: bool) -> None:
     """Check git, the sandbox, keys, settings and pipelines."""
     from dataclasses import asdict
 
@@ -23,7 +24,7 @@ def doctor(as_json: bool) -> None:
     from attractor.views.figures import counted
     from attractor.views.lines import Span
 
-    checks = run_interruptibly(examine(Path.cwd(), dict(os.environ)))
+    checks = run_interruptibly(examine(Path.cwd(), dict(os.environ), tests))
     errors, warnings = (sum(check.status == status for check in checks) for status in ("error", "warning"))
     if as_json:
         show_json({"passed": not errors, "checks": list(map(asdict, checks))})

@@ -11,6 +11,7 @@ from attractor.record.result import Result
 from attractor.views.ending import Ending
 from attractor.views.lines import Span
 from attractor.views.terminal import review_for_terminal
+from attractor.views.work import work_for_terminal
 
 WAITING = 3
 
@@ -33,8 +34,12 @@ def report(result: Result, flags: Sequence[str], as_json: bool) -> int:
     if as_json:
         show_json(ending.as_data() | {"context": result.context})
     else:
-        reviewed = ending.journal.choices.review
-        show(review_for_terminal(result, prose_width()) if reviewed else ending.last_words())
+        if ending.journal.choices.review:
+            show(review_for_terminal(result, prose_width()))
+        elif result.work.proofs or result.work.report or result.work.commits:
+            show(work_for_terminal(result.work))
+        else:
+            show(ending.last_words())
         show(ending.summary())
     if not succeeded and result.state != "waiting" and result.reason:
         complain(result.reason)

@@ -1,6 +1,7 @@
 """Takes a run from wherever its journal stands to a result."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from attractor.engine.memory import Memory
@@ -16,8 +17,10 @@ from attractor.record.questions import Waiting
 from attractor.record.result import Result
 
 
-async def execute(graph: Graph, run: Run) -> Result:
-    """The graph must have passed lint without errors."""
+async def execute(
+    graph: Graph, run: Run, conclude: Callable[[bool], Awaitable[None]] | None = None
+) -> Result:
+    """The graph must have passed lint. Before the run ends or waits, `conclude` is told if it passed."""
     journal = run.journal
     memory = Memory.beginning(graph, journal.params)
     if run.workspace:
@@ -25,7 +28,12 @@ async def execute(graph: Graph, run: Run) -> Result:
     run.emit(RunStarted(journal.begun.pipeline, journal.directory))
     ending: Outcome | Fault
     try:
-        ending = await _in_time(Walk(run, graph, memory, Descent("", workspace=run.workspace)), run)
+        try:
+            ending = await _in_time(Walk(run, graph, memory, Descent("", workspace=run.workspace)), run)
+        except Waiting as waiting:
+            ending = waiting
+        if conclude:
+            await conclude(isinstance(ending, Outcome) and ending.status.passed)
     except Fault as fault:
         ending = fault
     except asyncio.CancelledError:

@@ -40,6 +40,11 @@ class NodeType:
     """Context keys that a visit empties unless it sets them, so that no edge reads an earlier visit's."""
 
 
+Settle = Callable[["Visit"], Awaitable[Outcome]]
+Around = Callable[["Visit", Settle], Awaitable[Outcome]]
+"""Has a step done, with all of its attempts, and may act before and after."""
+
+
 def _no_children(visit: "Visit", file: str) -> Graph | None:
     raise Fault(f'"{visit.node.id}" needs {file}, and this run has no way to load child graphs.')
 
@@ -56,6 +61,7 @@ class Run:
     interviewer: Interviewer | None = None
     load_child: Callable[["Visit", str], Graph | None] = _no_children
     """Gives None only in a simulation, for a file that is absent."""
+    around: Around | None = None
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while a person is being asked, so that they get one question at a time."""
 

@@ -131,19 +131,9 @@ class Walk:
         if 0 < most < self._visits[node.id] and not self._explorer:
             return Outcome.failure(f"It was reached more often than its max_visits of {most}.")
         workspace, previous = self._descent.workspace, self._tally.previous
-        return await settle(
-            Visit(
-                self._run,
-                self._graph,
-                node,
-                path,
-                self._memory,
-                previous,
-                self._edge,
-                workspace,
-                self._descend,
-            )
-        )
+        run, memory = self._run, self._memory
+        visit = Visit(run, self._graph, node, path, memory, previous, self._edge, workspace, self._descend)
+        return await (run.around(visit, settle) if run.around else settle(visit))
 
     async def _descend(self, descent: Descent) -> Outcome:
         if self._depth == MAX_DEPTH:

@@ -13,11 +13,11 @@ from attractor.record.paths import segment
 from attractor.record.secrets import Secrets
 
 
-def write_whole(path: Path, text: str, sync: bool = False) -> None:
-    """A reader sees the old text or the new, and never a part."""
+def write_whole(path: Path, content: str | bytes, sync: bool = False) -> None:
+    """A reader sees the old content or the new, and never a part."""
     draft = path.with_name(f"{path.name}.part")
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(text)
+    with draft.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
         if sync:
             file.flush()
             os.fsync(file)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from time import monotonic
 
 from attractor.record.entries import Spent
 from attractor.record.faults import BudgetSpent
@@ -20,15 +21,17 @@ class Caps:
 
 
 class Budget:
-    def __init__(self, caps: Caps, journal: Journal) -> None:
+    def __init__(self, caps: Caps, journal: Journal, began: float | None = None) -> None:
+        """Time counts from `began`, on the monotonic clock, or else over all of the run's resumes."""
         self.caps = caps
+        self._since = journal.budget_began[1] if began is None else journal.seconds - (monotonic() - began)
         self._journal = journal
         self._held: list[Usage] = []
         self._released = asyncio.Event()
 
     @property
     def seconds_left(self) -> float:
-        return self.caps.minutes * 60 - (self._journal.seconds - self._journal.budget_began[1])
+        return self.caps.minutes * 60 - (self._journal.seconds - self._since)
 
     @property
     def used(self) -> float:

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from attractor.record.questions import Question
 from attractor.record.stored import Stored, Tagged
+from attractor.record.work import Approval, Commits, Definition, Draft, Ground, Objection, Proof, Report
 
 Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
@@ -70,7 +71,20 @@ class Coverage(Tagged):
     """Files that did not fit."""
 
 
-Proposal = Annotated[Finding | Coverage | Question, Field(discriminator="kind")]
+Proposal = Annotated[
+    Finding
+    | Coverage
+    | Question
+    | Ground
+    | Draft
+    | Definition
+    | Proof
+    | Objection
+    | Approval
+    | Commits
+    | Report,
+    Field(discriminator="kind"),
+]
 
 
 def standing(proposals: Iterable[Proposal]) -> list[Finding]:

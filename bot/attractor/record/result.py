@@ -13,6 +13,7 @@ from attractor.record.paths import node_of
 from attractor.record.proposals import Coverage, Finding, Proposal, standing
 from attractor.record.questions import Question
 from attractor.record.usage import Usage
+from attractor.record.work import Dossier
 
 _NOTHING = Usage.model_construct()
 
@@ -102,6 +103,11 @@ class Result:
     @property
     def coverage(self) -> Coverage | None:
         return next((item for item in self.proposals if isinstance(item, Coverage)), None)
+
+    @property
+    def work(self) -> Dossier:
+        """For a run that changes code: its definition of done, its proofs and its commits."""
+        return Dossier.of(self.proposals)
 
     @property
     def unfinished(self) -> list[Stage]:

@@ -42,6 +42,8 @@ _STRUCTURE = frozenset(
         "severity",
         "evidence",
         "stop",
+        "holds",
+        "checks",
     }
 )
 
@@ -68,6 +70,9 @@ class Secrets:
         """The bot's own secrets, and those of the variables passed to commands that are named like one."""
         names = [*HELD_BY_THE_BOT, *filter(_SECRET_NAME.search, passed)]
         return cls(environment.get(name, "") for name in names)
+
+    def found_in(self, text: str) -> list[str]:
+        return [form for form in self._forms if form in text]
 
     def redact(self, text: str) -> str:
         for form in self._forms:

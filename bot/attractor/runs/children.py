@@ -86,8 +86,8 @@ class Children:
         if (directory / PIN).exists():
             return Pipeline.pinned(directory, parent.source, self._transforms)
         child = Pipeline.load(parent.source, beside(parent.path, file), self._transforms)
-        # In a review the checkout is the pull request's, and none of its files may become a pipeline.
-        if child is None and visit.checkout and not visit.run.journal.choices.review:
+        # A throwaway checkout may be a pull request's, and none of its files may become a pipeline.
+        if child is None and visit.checkout and not visit.checkout.of_commit:
             files = visit.checkout.files
             child = Pipeline.load(Folder(files, files.directory), file, self._transforms)
         return child

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 
+from attractor.checks.proofs.nodes import Proofs
 from attractor.engine.execute import execute
 from attractor.engine.nodes import Run
 from attractor.record import lock
@@ -14,6 +15,7 @@ from attractor.record.events import Notice
 from attractor.record.journal import FILE_NAME, VERSION, Journal, occupied
 from attractor.record.result import Result
 from attractor.runs import registry
+from attractor.runs.benched import Benched
 from attractor.runs.children import Children
 from attractor.runs.directory import point_at, write_manifest
 from attractor.runs.models import Models
@@ -60,23 +62,31 @@ async def begin(plan: Plan) -> Result:
 async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], Journal]) -> Result:
     """The journal is asked for only once everything else has been checked."""
     async with AsyncExitStack() as stack:
-        models = Models(plan.trusted.settings, plan.choices, plan.environment)
+        models, proofs = Models(plan.trusted.settings, plan.choices, plan.environment), Proofs()
         stack.push_async_callback(models.close)
         replay = plan.replay
         model_for = (lambda visit: ("replay", replay)) if replay else models
-        types = registry.node_types(plan.extensions, model_for, plan.trusted.guidance, plan.subject)
+        types = registry.node_types(plan.extensions, model_for, plan.trusted.guidance, plan.subject, proofs)
         if plan.choices.simulate:
             types = registry.simulated(types)
         cleared, caps = preflight(plan, types, models), plan.caps
-        workspace = await _workspace(plan, stack) if cleared.needs_checkout else None
+        benched = await Benched.open(plan, cleared, proofs, stack)
+        workspace = (
+            benched.workspace
+            if benched
+            else await _workspace(plan, stack)
+            if cleared.needs_checkout
+            else None
+        )
 
         journal = open_journal(cleared, stack)
         extensions = plan.extensions
         children = Children(
             plan.pipeline, extensions.transforms, lambda child: child.check(types, extensions.lint_rules)
         )
-        run = Run(journal, Budget(caps, journal), plan.emit, types, workspace, plan.interviewer, children)
-        result = await execute(plan.pipeline.graph, run)
+        budget, around = Budget(caps, journal, plan.began), benched.begin(journal) if benched else None
+        run = Run(journal, budget, plan.emit, types, workspace, plan.interviewer, children, around)
+        result = await execute(plan.pipeline.graph, run, benched.conclude if benched else None)
         if result.status == "success":
             shutil.rmtree(plan.directory / "worktrees", ignore_errors=True)
         return result

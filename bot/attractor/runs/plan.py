@@ -1,11 +1,12 @@
 """Everything that a run needs, whether it is beginning or going on."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from attractor.checks.proofs.destination import Destination
 from attractor.checks.subject import Subject
-from attractor.engine.nodes import Interviewer
+from attractor.engine.nodes import Interviewer, Visit
 from attractor.graph import values
 from attractor.graph.variables import expand
 from attractor.llm.model import Model
@@ -39,6 +40,11 @@ class Plan:
     interviewer: Interviewer | None = None
     replay: Model | None = None
     """Answers in place of every model."""
+    destination: Destination | None = None
+    """Where the bot sends commits. With one, no step works in the checkout itself."""
+    before_step: Callable[[Visit], Awaitable[None]] | None = None
+    began: float | None = None
+    """When the job began, on the monotonic clock. With it, the time cap is for the job and not the run."""
 
     @property
     def secrets(self) -> Secrets:

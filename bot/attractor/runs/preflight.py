@@ -24,6 +24,8 @@ _NEED_THE_CHECKOUT = ("must_write", "isolation", "attachments_inline", "attachme
 @dataclass(frozen=True)
 class Cleared:
     children: list[Pipeline]
+    nodes: list[Node]
+    """Those that can be reached, in the graph and in those children."""
     needs_checkout: bool
 
 
@@ -49,11 +51,11 @@ def preflight(plan: Plan, types: Mapping[str, NodeType], models: Models) -> Clea
         plan.emit(Notice(warning))
     if len(warnings) > _MOST_WARNINGS:
         plan.emit(Notice(f"and {len(warnings) - _MOST_WARNINGS} more, which `attractor lint` lists."))
-    needs = bool(unknown) or any(_needs_checkout(node, types) for node in nodes)
-    return Cleared(children, needs and not plan.choices.simulate)
+    needs = bool(unknown) or any(needs_checkout(node, types) for node in nodes)
+    return Cleared(children, nodes, needs and not plan.choices.simulate)
 
 
-def _needs_checkout(node: Node, types: Mapping[str, NodeType]) -> bool:
+def needs_checkout(node: Node, types: Mapping[str, NodeType]) -> bool:
     weighs_branches = node.type == "parallel.fan_in" and asks_a_model(node)
     return (
         types[node.type].uses_checkout or weighs_branches or any(map(node.attributes.get, _NEED_THE_CHECKOUT))

@@ -8,6 +8,8 @@ from attractor.agent.tool import AnyTool
 from attractor.agent.verdict import REPORT_OUTCOME
 from attractor.checks.command import COMMAND
 from attractor.checks.findings import FindingTools
+from attractor.checks.proofs.drafting import ATTRIBUTES as DRAFTING
+from attractor.checks.proofs.nodes import Proofs
 from attractor.checks.review import ReviewChecks
 from attractor.checks.subject import Subject
 from attractor.engine.builtin import STRUCTURAL
@@ -39,12 +41,18 @@ def node_types(
     model_for: ModelFor = _no_model,
     guidance: str = "",
     subject: Subject | None = None,
+    proofs: Proofs | None = None,
 ) -> dict[str, NodeType]:
-    subject = subject or Subject()
+    subject, proofs = subject or Subject(), proofs or Proofs()
     review = ReviewChecks(subject)
-    tools = (*CODING_TOOLS, *FindingTools(subject).tools, REPORT_OUTCOME, *extensions.tools)
-    worker = CodingWorker({tool.name: tool for tool in tools}, model_for, review.variables, guidance)
-    every = (*STRUCTURAL, COMMAND, *worker.node_types, *review.node_types, *extensions.node_types)
+    tools = (*CODING_TOOLS, *FindingTools(subject).tools, *proofs.tools, REPORT_OUTCOME, *extensions.tools)
+    worker = CodingWorker(
+        {tool.name: tool for tool in tools}, model_for, {**review.variables, **proofs.variables}, guidance
+    )
+    editing = (
+        replace(kind, attributes={**kind.attributes, **DRAFTING}) for kind in (COMMAND, *worker.node_types)
+    )
+    every = (*STRUCTURAL, *editing, *review.node_types, *proofs.node_types, *extensions.node_types)
     return {node_type.name: node_type for node_type in every}
 
 

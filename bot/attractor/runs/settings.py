@@ -1,19 +1,33 @@
 """`.github/attractor.yml`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
+from attractor.checks.proofs.settings import ProofSettings
 from attractor.llm.providers import split_model
 from attractor.record.budget import Caps
 from attractor.record.faults import Fault, did_you_mean
 from attractor.record.secrets import HELD_BY_THE_BOT
+from attractor.record.section import Amount, Section
 
 PATHS = (".github/attractor.yml", ".github/attractor.yaml")
 MAX_CHARACTERS = 50_000
+OWN_COMMANDS = (
+    "review",
+    "approve",
+    "revise",
+    "abandon",
+    "run",
+    "status",
+    "pause",
+    "resume",
+    "cancel",
+    "help",
+)
 _MOST_OPEN = 50
 
 
@@ -30,28 +44,13 @@ def _variable(name: str) -> str:
 
 
 _ModelName = Annotated[str, AfterValidator(_model)]
-_Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True, defer_build=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _empty_is_unset(cls, data: object) -> object:
-        """A key with nothing after it, as is left when the lines below are commented out."""
-        if not isinstance(data, dict):
-            return data
-        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
-
-
-class BudgetSettings(_Section):
-    usd: _Amount | None = None
+class BudgetSettings(Section):
+    usd: Amount | None = None
     """The most that one run may spend, in US dollars. By default 2 for a review, and 5 for any other run."""
-    minutes: _Amount | None = None
-    """The longest that one run may work. By default 15 for a review, and 45 for any other run."""
+    minutes: Amount | None = None
+    """The longest that a run, or one of the bot's jobs, may work. By default 15 for a review, or else 45."""
     tokens: Annotated[int, Field(gt=0)] | None = None
     """The cap for a model with no known price. By default 2 million for a review, and otherwise 5."""
 
@@ -61,12 +60,40 @@ class BudgetSettings(_Section):
         )
 
 
-class PipelineSettings(_Section):
+class PipelineSettings(Section):
     pull_request: str = "pr-review"
     """The pipeline that reviews a pull request."""
+    labels: dict[str, str | None] = {}
+    """The pipeline that each label starts, besides ready:spec and ready:feature-spec. Empty unbinds one."""
+    commands: dict[str, str | None] = {}
+    """The pipeline that each `/attractor NAME` starts, besides fix. Empty unbinds one."""
+
+    @field_validator("commands")
+    @classmethod
+    def _free_words(cls, commands: dict[str, str | None]) -> dict[str, str | None]:
+        for word in commands:
+            if word.lower() in OWN_COMMANDS or not word.replace("-", "").replace("_", "").isalnum():
+                raise ValueError(
+                    f'"{word}" can\'t be bound. Use one word other than {", ".join(OWN_COMMANDS)}.'
+                )
+        return commands
+
+    @property
+    def by_label(self) -> dict[str, str]:
+        return _bound({"ready:spec": "defect", "ready:feature-spec": "feature"}, self.labels)
+
+    @property
+    def by_command(self) -> dict[str, str]:
+        return _bound({"fix": "fix"}, self.commands)
 
 
-class Settings(_Section):
+def _bound(shipped: Mapping[str, str], own: Mapping[str, str | None]) -> dict[str, str]:
+    """GitHub ignores the letter case of labels, and so do commands."""
+    merged = {**shipped, **{name.lower(): pipeline for name, pipeline in own.items()}}
+    return {name: pipeline for name, pipeline in merged.items() if pipeline}
+
+
+class Settings(ProofSettings):
     """Attractor Bot's settings for one repository."""
 
     model: _ModelName | None = None
@@ -79,6 +106,13 @@ class Settings(_Section):
     """Names of variables to pass in to sandboxed commands. The model can read their values."""
     pipelines: PipelineSettings = Field(default_factory=PipelineSettings)
     """Which pipeline each event runs."""
+
+
+def settings_file(exists: Callable[[str], bool]) -> str | None:
+    found = list(filter(exists, PATHS))
+    if len(found) > 1:
+        raise Fault(f"Both {' and '.join(found)} exist. Keep the first.")
+    return next(iter(found), None)
 
 
 def parse_settings(text: str, file: str) -> Settings:
@@ -115,7 +149,7 @@ def parse_settings(text: str, file: str) -> Settings:
 
 
 def _too_deep(file: str) -> Fault:
-    return Fault(f"{file} is nested too deeply. Settings go two levels deep at most.")
+    return Fault(f"{file} is nested too deeply. Settings go three levels deep at most.")
 
 
 def _problem(error: ErrorDetails) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attractor.record.faults import Fault
-from attractor.runs.settings import PATHS, Settings, parse_settings
+from attractor.runs.settings import PATHS, Settings, parse_settings, settings_file
 from attractor.runs.sources import OWN_PIPELINES
 from attractor.workspace.repository import Entry, Repository
 
@@ -60,10 +60,8 @@ class Trusted:
                 text = await repository.read(linked)
             return text.replace("\r\n", "\n")
 
-        found = [path for path in PATHS if path in entries]
-        if len(found) > 1:
-            raise Fault(f"Both {' and '.join(found)} exist. Keep the first.")
-        settings = parse_settings(await read(entries[found[0]]), found[0]) if found else Settings()
+        file = settings_file(entries.__contains__)
+        settings = parse_settings(await read(entries[file]), file) if file else Settings()
 
         guidance = next((entries[path] for path in _GUIDANCE if path in entries), None)
         text = (await read(guidance)).strip() if guidance else ""

@@ -11,6 +11,7 @@ from attractor.views.lines import Line, Span, indented
 from attractor.views.progress import title
 from attractor.views.questions import to_answer_later
 from attractor.views.terminal import review_as_data
+from attractor.views.work import work_as_data
 
 _MOST_OUTPUT_LINES = 30
 _MOST_OUTPUT_CHARACTERS = 4_000
@@ -92,20 +93,25 @@ class Ending:
     def as_data(self) -> dict[str, object]:
         result = self.result
         review = review_as_data(result) if self.journal.choices.review else {}
-        return review | {
-            "pipeline": result.pipeline,
-            "state": self.state,
-            "status": None if self.state == "running" else result.status,
-            "notes": self.reason,
-            "logs_dir": str(result.directory),
-            "simulated": result.simulated,
-            "stages": [
-                {"node": stage.node} | asdict(stage) | {"usage": stage.usage.model_dump()}
-                for stage in result.stages
-            ],
-            "questions": [item.model_dump(exclude={"kind", "answer"}) for item in result.questions],
-            "resume": self.resume if self.state in ("waiting", "stopped") else None,
-            "models": result.models,
-            "usage": result.usage.model_dump(),
-            "seconds": result.seconds,
-        }
+        work = work_as_data(result.work) if result.work.ground else {}
+        return (
+            review
+            | work
+            | {
+                "pipeline": result.pipeline,
+                "state": self.state,
+                "status": None if self.state == "running" else result.status,
+                "notes": self.reason,
+                "logs_dir": str(result.directory),
+                "simulated": result.simulated,
+                "stages": [
+                    {"node": stage.node} | asdict(stage) | {"usage": stage.usage.model_dump()}
+                    for stage in result.stages
+                ],
+                "questions": [item.model_dump(exclude={"kind", "answer"}) for item in result.questions],
+                "resume": self.resume if self.state in ("waiting", "stopped") else None,
+                "models": result.models,
+                "usage": result.usage.model_dump(),
+                "seconds": result.seconds,
+            }
+        )

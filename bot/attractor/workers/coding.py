@@ -1,6 +1,6 @@
 """Runs a box node with a model: as the coding agent, or for one answer without tools."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -13,7 +13,7 @@ from attractor.engine.memory import BRANCH_RESULTS, fidelity_of, is_set_by_code
 from attractor.engine.nodes import NodeType, Visit
 from attractor.engine.parallel import FAN_IN
 from attractor.graph import values
-from attractor.graph.variables import expand
+from attractor.graph.variables import expand, variables_in
 from attractor.llm.model import Model
 from attractor.record.outcome import NO_VERDICT, Outcome, Status
 from attractor.record.questions import normal_label
@@ -39,7 +39,7 @@ class ModelFor(Protocol):
 class CodingWorker:
     tools: Mapping[str, AnyTool]
     model_for: ModelFor
-    variables: Mapping[str, Callable[[Visit], str]]
+    variables: Mapping[str, Callable[[Visit], str | Awaitable[str]]]
     guidance: str
 
     @property
@@ -108,13 +108,13 @@ class CodingWorker:
             attributes.get(key, visit.graph.attributes.get(key, ""))
             for key in ("tool_hooks.pre", "tool_hooks.post")
         )
-        prompts = self._prompts(visit, preamble(visit.memory, fidelity, continues), choices)
+        prompts = await self._prompts(visit, preamble(visit.memory, fidelity, continues), choices)
         visit.log("prompt.md", "\n\n".join(prompt.text for prompt in prompts))
         name, model = self.model_for(visit)
         facts = {
             "tools": bool(tools),
             "writable": writable,
-            "offline": run.journal.choices.review,
+            "offline": bool((sandbox := visit.workspace.sandbox) and not sandbox.network),
             "relayed": not asked,
         }
         task = Task(
@@ -152,10 +152,15 @@ class CodingWorker:
             if (choices.may_run_code or tool.power == "read") and tool is not REPORT_OUTCOME
         ]
 
-    def _prompts(self, visit: Visit, so_far: str, choices: list[str]) -> list[Prompt]:
+    async def _prompts(self, visit: Visit, so_far: str, choices: list[str]) -> list[Prompt]:
+        views = {}
+        for name in variables_in("\n".join(visit.node.attributes.values())) & self.variables.keys():
+            view = self.variables[name](visit)
+            views[name] = view if isinstance(view, str) else await view
+
         def filled(attribute: str) -> str:
             def value_of(name: str) -> str | None:
-                return self.variables[name](visit) if name in self.variables else visit.memory.value_of(name)
+                return views[name] if name in views else visit.memory.value_of(name)
 
             return expand(visit.node.attributes.get(attribute, ""), value_of).strip()
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -66,7 +66,9 @@ class Git:
                 return None
             raise
 
-    async def output(self, *arguments: str, stdin: bytes | IO[bytes] = b"") -> bytes:
+    async def output(
+        self, *arguments: str, stdin: bytes | IO[bytes] = b"", accept: Container[int] = (0,)
+    ) -> bytes:
         argv = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", *arguments]
         try:
             async with (
@@ -85,7 +87,7 @@ class Git:
             ) from None
         except TimeoutError:
             raise Fault(f"git {arguments[0]} did not finish in {MAX_SECONDS} s. Try again.") from None
-        if code:
+        if code not in accept:
             raise GitError(arguments[0], code, " ".join(said.decode(errors="replace").split()))
         return output
 

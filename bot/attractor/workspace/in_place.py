@@ -65,7 +65,7 @@ async def in_place(
         mounts += [Mount(root / path, root / path) for path in files.read_only]
         copies = [Disposable(one, number, temporary, private) for number, one in enumerate(repositories)]
         mounts += [store for copy in copies for store in copy.stores]
-        sandbox = await _sandbox(environment, trusted, root, [root, *private, *real], network)
+        sandbox = replace(await sandbox_around(root, environment, [root, *private, *real]), network=network)
         history = DisposableHistory(copies, warn)
         try:
             yield Workspace(files, variables | git_settings.VARIABLES, sandbox, mounts, history)
@@ -140,11 +140,9 @@ def _trusted(environment: Mapping[str, str], root: Path) -> dict[str, str]:
     return kept | {"PATH": ":".join(safe) or os.defpath}
 
 
-async def _sandbox(
-    environment: Mapping[str, str], trusted: Mapping[str, str], root: Path, private: list[Path], network: bool
-) -> Sandbox:
-    found = Sandbox.on_this_machine(trusted, private)
+async def sandbox_around(root: Path, environment: Mapping[str, str], private: list[Path]) -> Sandbox:
+    found = Sandbox.on_this_machine(_trusted(environment, root), private)
     # The project's own virtual environment needs its interpreter, whether or not it is active.
     path = ":".join([environment.get("PATH", ""), *(str(root / name / "bin") for name in DEPENDENCIES)])
     readable = toolchains.readable({**environment, "PATH": path}, found.home, private)
-    return await replace(found, readable=readable, network=network).sealed()
+    return await replace(found, readable=readable).sealed()

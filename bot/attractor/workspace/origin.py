@@ -45,9 +45,8 @@ class Origin:
         """Fetches a commit, the branch that it is aimed at and one more branch. Gives the merge base."""
         wanted = [head, *(f"+refs/heads/{name}:{tracking_ref(name)}" for name in {base_branch, also})]
         for depth in (*_DEPTHS, _ALL_HISTORY):
-            # --depth would cut the history of a full clone.
             shallow = bool(self.repository.shallow_commits)
-            await self._fetch(*([f"--depth={depth}"] if shallow else []), "origin", *wanted)
+            await self.fetch(*wanted, depth=depth)
             if base := await self.repository.merge_base(tracking_ref(base_branch), head):
                 await fetch_contents(self.git, base, head, tracking_ref(also))
                 return base
@@ -55,7 +54,13 @@ class Origin:
                 break
         raise Fault(f"{head[:7]} shares no history with {base_branch}. Rebase it onto that branch.")
 
-    async def _fetch(self, *arguments: str) -> None:
+    async def fetch(self, *wanted: str, depth: int | None = None) -> None:
+        # --depth would cut the history of a full clone.
+        arguments = [
+            *([f"--depth={depth}"] if depth and self.repository.shallow_commits else []),
+            "origin",
+            *wanted,
+        ]
         for pause in (*_PAUSES, None):
             try:
                 await self.git.output("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *arguments)

@@ -11,9 +11,16 @@ from attractor.workspace.files import Files
 from attractor.workspace.repository import Repository
 from attractor.workspace.sandbox import OURS, Mount, Sandbox
 
-_OBJECTS = OURS / "objects"
+OBJECTS = OURS / "objects"
 # Outranks the commit's own attributes, so that files, searches and diffs show the bytes that it holds.
-_AS_COMMITTED = "* !diff !filter !ident !working-tree-encoding !eol -text\n"
+_AS_COMMITTED = "* !diff !filter !ident !working-tree-encoding !eol !merge -text\n"
+_SETTINGS = """\
+[core]
+\trepositoryformatversion = {version}
+[user]
+\tname = Attractor
+\temail = attractor@localhost
+"""
 
 
 @asynccontextmanager
@@ -23,33 +30,42 @@ async def snapshot(
     """In the sandbox it stands at the real checkout's path, so editable installs import this code."""
     with TemporaryDirectory(prefix="attractor-", ignore_cleanup_errors=True) as temporary:
         root = Path(temporary).resolve()
-        objects = repository.git_directory / "objects"
-        git = repository.git.unconfigured(root)
-        await git.output("init", "--quiet", "--template=", f"--object-format={repository.object_format}")
-        (root / ".git/info").mkdir()
-        (root / ".git/info/attributes").write_text(_AS_COMMITTED)
-        if shallow := repository.shallow_commits:
-            (root / ".git/shallow").write_text("".join(f"{name}\n" for name in shallow))
-        alternates = root / ".git/objects/info/alternates"
-        alternates.write_bytes(os.fsencode(objects))
-        await git.with_settings(("checkout.workers", "0")).output("checkout", "--quiet", "--detach", commit)
+        write_git_directory(root / ".git", repository, commit, repository.git_directory / "objects")
+        git = repository.git.unconfigured(root).with_settings(("checkout.workers", "0"))
+        await git.output("read-tree", "--reset", "-u", commit)
         if sandbox is None:
             yield Workspace(Files(root, root), environment, None, of_commit=True)
             return
-        alternates.write_bytes(os.fsencode(_OBJECTS))
-        mounts = [
-            Mount(objects, _OBJECTS),
-            *_borrowed_objects(objects),
-            *_dependencies(repository.root, root),
-        ]
+        (root / ".git/objects/info/alternates").write_bytes(os.fsencode(OBJECTS))
+        mounts = [*lent_objects(repository), *_dependencies(repository.root, root)]
         yield Workspace(Files(root, repository.root), environment, sandbox, mounts, of_commit=True)
 
 
-def _borrowed_objects(objects: Path) -> list[Mount]:
-    """What a clone made with --reference or --shared relies on."""
+def write_git_directory(directory: Path, repository: Repository, head: str, objects: Path) -> None:
+    """A new one that borrows the repository's objects, and has none of its refs, settings or hooks."""
+    usual = repository.object_format == "sha1"
+    extensions = "" if usual else f"[extensions]\n\tobjectformat = {repository.object_format}\n"
+    files = {
+        "HEAD": f"{head}\n",
+        "config": _SETTINGS.format(version=int(not usual)) + extensions,
+        "info/attributes": _AS_COMMITTED,
+        "objects/info/alternates": str(objects),
+    }
+    if shallow := repository.shallow_commits:
+        files["shallow"] = "".join(f"{name}\n" for name in shallow)
+    for name in ("refs", "info", "objects/info"):
+        (directory / name).mkdir(parents=True)
+    for name, text in files.items():
+        (directory / name).write_bytes(os.fsencode(text))
+
+
+def lent_objects(repository: Repository) -> list[Mount]:
+    """With those that a clone made with --reference or --shared relies on."""
+    objects = repository.git_directory / "objects"
     listing = objects / "info/alternates"
     stores = map(Path, listing.read_text().splitlines()) if listing.exists() else ()
-    return [Mount(store, store) for store in stores if store.is_absolute() and store.is_dir()]
+    borrowed = (Mount(store, store) for store in stores if store.is_absolute() and store.is_dir())
+    return [Mount(objects, OBJECTS), *borrowed]
 
 
 def _dependencies(real: Path, copy: Path) -> list[Mount]:

@@ -1,0 +1,57 @@
+"""The prompt variables of a run that changes code. They are views, so no model can overwrite one."""
+
+from attractor.checks.proofs.lab import Lab
+from attractor.checks.proofs.work import CHANGE, Work
+from attractor.checks.prose import quoted
+from attractor.engine.nodes import Visit
+from attractor.record.questions import Question
+from attractor.record.templates import Templates
+
+NAMES = (
+    "issue",
+    "remarks",
+    "criteria",
+    "revisions",
+    "suite",
+    "run",
+    "definition",
+    "tests",
+    "change",
+    "feedback",
+)
+
+_LONGEST_PATCH = 30_000
+_templates = Templates(__file__, quoted=quoted)
+
+
+async def briefing(name: str, work: Work, lab: Lab, visit: Visit) -> str:
+    match name:
+        case "issue" | "remarks":
+            return quoted(work.journal.params.get(name) or "(none)")
+        case "criteria":
+            return _templates.render("criteria", criteria=work.criteria)
+        case "revisions":
+            asked = (item for item in work.journal.proposals.values() if isinstance(item, Question))
+            said = [one.answer for one in asked if one.answer and one.choose(one.answer) is one.freeform]
+            return _templates.render("revisions", revisions=said)
+        case "suite":
+            return (await lab.suite()).hint(["PATH_OF_A_TEST_FILE"])
+        case "run":
+            return (await lab.suite()).hint(await work.test_files())
+        case "definition":
+            definition = work.require_definition(visit.node.id)
+            return quoted(f"{definition.title}\n\n{definition.text}")
+        case "tests":
+            return _cut(await work.store.patch(work.ground.base, await work.tests_tree()))
+        case "change":
+            beneath = await (work.tests_tree() if work.keeps_tests_apart else work.stack())
+            return _cut(await work.store.patch(beneath, (await work.candidate(CHANGE))[0]))
+    return visit.previous.notes
+
+
+def _cut(patch: str) -> str:
+    return (
+        patch
+        if len(patch) <= _LONGEST_PATCH
+        else f"{patch[:_LONGEST_PATCH]}\n[Cut. `git diff HEAD` has it all.]"
+    )

@@ -1,0 +1,143 @@
+"""`check.green` and `check.regression`: the change passes its tests, and breaks no others."""
+
+from collections.abc import Sequence
+
+from attractor.checks.proofs.comparing import (
+    described,
+    fails,
+    listed,
+    not_green,
+    state_in,
+    states_of,
+    suspects,
+)
+from attractor.checks.proofs.inquiry import Inquiry
+from attractor.checks.proofs.lab import ended, trial
+from attractor.checks.proofs.work import CHANGE
+from attractor.checks.suites.layout import is_runnable, nearby
+from attractor.checks.suites.results import Results
+from attractor.record.outcome import Outcome, Status
+
+
+async def green(inquiry: Inquiry) -> Outcome:
+    """Runs only the new tests and those near the change, so that a loop stays quick."""
+    work, lab = inquiry.work, inquiry.lab
+    tree, left_out = await work.candidate()
+    if left_out:
+        inquiry.remarks.append(
+            f"Edits to {listed(left_out)} were left out: a fix can't change the tests or how they run."
+        )
+
+    async def no(reason: str, label: str = "") -> Outcome:
+        return await inquiry.refuted("green", tree, reason, label)
+
+    untouched = await work.tests_tree() if work.keeps_tests_apart else await work.stack()
+    if tree == untouched:
+        return await no("The code has not changed.", "unchanged")
+    if (known := await work.proof("green", tree)) and known.passed:
+        return Outcome(status=Status.SUCCESS, notes=known.summary)
+    red = await work.proof("red", untouched)
+    if work.keeps_tests_apart and not (red and red.passed):
+        return await no("These tests have not been shown to fail at the base.")
+    if complaint := await inquiry.format(CHANGE, tree):
+        return await no(complaint)
+    tree, _ = await work.candidate()
+    if tree == untouched:
+        return await no("Once it is formatted, the code has not changed.", "unchanged")
+
+    own = await work.test_files()
+    others = [path for path in await work.store.paths(tree) if work.is_test(path) and is_runnable(path)]
+    files = list(dict.fromkeys([*own, *nearby(await work.store.layer(untouched, tree), others)]))
+    if files:
+        results = await lab.tests(tree, files)
+        inquiry.trials.append(trial("With the change", results))
+        if reason := await _unmet(inquiry, tree, results, own) or await _broken(
+            inquiry, tree, results, files
+        ):
+            return await no(reason)
+    # Running tests has built the project already.
+    for title, script in (("build", "" if files else work.settings.build), ("lint", work.settings.lint)):
+        if script and (
+            complaint := await inquiry.judge(await lab.command(tree, title, script, title == "lint"))
+        ):
+            return await no(complaint)
+    summary = "The tests near the change pass." if files else "No test is near the change."
+    return await inquiry.holds("green", tree, "The tests pass with the change, twice." if red else summary)
+
+
+async def regression(inquiry: Inquiry) -> Outcome:
+    work = inquiry.work
+    tree, _ = await work.candidate()
+    if (known := await work.proof("regression", tree)) and known.passed:
+        return Outcome(status=Status.SUCCESS, notes=known.summary)
+    if work.settings.regression == "ci":
+        return await inquiry.holds("regression", tree, "The whole suite was not run. It is left to CI.")
+    before, results = await inquiry.lab.at_base(None), await inquiry.lab.tests(tree, None)
+    inquiry.trials += [
+        trial("The whole suite, at the base", before),
+        trial("The whole suite, with the change", results),
+    ]
+    green = work.dossier.proofs.get("green")
+    promised = {key for states in (green.states if green else {}).values() for key in states}
+    if lost := [key for key in promised if fails(results, key)]:
+        return await inquiry.refuted("regression", tree, f"In the whole suite, {described(lost, results)}")
+    if reason := await _broken(inquiry, tree, results, None):
+        return await inquiry.refuted("regression", tree, reason)
+    if results.exit_code and not before.exit_code and not any(fails(results, key) for key in results.cases):
+        reason = f"No test fails, but the suite {ended(results.exit_code)}, and at the base it doesn't:"
+        return await inquiry.refuted("regression", tree, f"{reason}\n{results.output[-2000:]}")
+    if absent := sorted(promised - results.cases.keys()):
+        inquiry.remarks.append(f"The usual test command doesn't run {listed(absent)}.")
+    if already := [key for key in results.cases if fails(results, key) and fails(before, key)]:
+        inquiry.remarks.append(f"Failing at the base too: {listed(already)}.")
+    return await inquiry.holds("regression", tree, "No test that passed at the base fails.")
+
+
+async def _unmet(inquiry: Inquiry, tree: str, results: Results, files: Sequence[str]) -> str | None:
+    """What keeps the tests of the definition from counting as passed."""
+    dossier = inquiry.work.dossier
+    if dossier.definition is None or "red" not in dossier.proofs:
+        return None
+    tests, at_base = dossier.definition.tests, dossier.proofs["red"].states
+    inquiry.states = states_of(tests, results)
+    if reasons := list(not_green(tests, at_base, results)):
+        unloaded = [key for key, case in results.cases.items() if case.state == "broken"]
+        printed = (
+            described(unloaded, results) if unloaded else "" if results.cases else results.output[-2000:]
+        )
+        late = f"The run {ended(None)}." if results.exit_code is None else ""
+        return "\n".join(filter(None, [*reasons, late, printed]))
+    again, trouble = await inquiry.lab.with_canary(tree, files)
+    if trouble:
+        return f"{trouble} So the results of this change can't be believed."
+    reason = "\n".join(not_green(tests, at_base, again))
+    return reason and f"The tests passed once, and not the second time. {reason}"
+
+
+async def _broken(inquiry: Inquiry, tree: str, results: Results, files: Sequence[str] | None) -> str | None:
+    """The other tests that the change breaks. Each is run again at both commits before it is blamed."""
+    work, lab = inquiry.work, inquiry.lab
+    if results.exit_code is None:
+        return f"With the change, `{results.command}` {ended(None)}."
+    # The base's whole suite has been run already, unless it is left to CI.
+    same_files = files is None or work.settings.regression == "ci"
+    before = await lab.at_base(files if same_files else None)
+    doubted = suspects(before, results, same_files)
+    if gone := [key for key in doubted if not fails(results, key)]:
+        with_tests = await lab.tests(await work.tests_tree(), files)
+        if excused := [key for key in gone if state_in(with_tests, key) == state_in(results, key)]:
+            inquiry.remarks.append(
+                f"No longer run, with or without the change to the code: {listed(excused)}."
+            )
+            doubted = sorted(set(doubted) - set(excused))
+    if not doubted:
+        return None
+    again = await lab.tests(tree, files)
+    base = await work.store.tree(work.ground.base)
+    existing = files and sorted(set(files) & set(await work.store.paths(base)))
+    base_again = await lab.tests(base, existing) if existing != [] else before
+    flaky = {key for key in doubted if state_in(again, key) == "passed" or fails(base_again, key)}
+    if flaky:
+        inquiry.remarks.append(f"Flaky, so not held against the change: {listed(sorted(flaky))}.")
+    broken = [key for key in doubted if key not in flaky]
+    return f"The change breaks other tests.\n{described(broken, results)}" if broken else None

@@ -1,0 +1,160 @@
+"""Runs a repository's own commands on a given tree, in a checkout that no step has touched."""
+
+import asyncio
+import secrets
+import string
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from hashlib import sha256
+
+from attractor.checks.proofs.work import Work
+from attractor.checks.suites.canary import with_canary
+from attractor.checks.suites.results import Case, Results
+from attractor.checks.suites.suite import Suite, find_suite
+from attractor.record.artifacts import Artifacts
+from attractor.record.faults import Fault
+from attractor.record.work import Trial
+from attractor.workspace.checkout import Shell
+from attractor.workspace.services import unreachable
+from attractor.workspace.store import Layer
+
+_OUTPUT_BYTES = 6_000
+
+
+class Lab:
+    def __init__(self, work: Work) -> None:
+        self._work = work
+        self._station = work.bench.station("lab")
+        self._seconds = work.settings.test_minutes * 60
+        self._in_use = asyncio.Lock()
+        self._preparing = asyncio.Lock()
+        self._prepared = False
+        self._suite: Suite | None = None
+
+    async def prepare(self) -> None:
+        """Finds the test command and installs the dependencies, once in each process."""
+        async with self._preparing:
+            if not self._prepared:
+                await self._prepare()
+                self._prepared = True
+
+    async def suite(self) -> Suite:
+        await self.prepare()
+        if self._suite is None:
+            raise Fault(
+                "How are this repository's tests run? Its files don't say. "
+                "Set `test:` to that command in .github/attractor.yml."
+            )
+        return self._suite
+
+    async def tests(self, tree: str, files: Sequence[str] | None) -> Results:
+        """With no files named, the whole suite."""
+        suite, build = await self.suite(), self._work.settings.build
+        async with self._shell(tree) as shell:
+            built = await self._run(shell, "build", build) if build else None
+            if built and built.exit_code != 0:
+                broken = {"build": Case(state="broken", message=built.output)}
+                results = Results(command=build, exit_code=built.exit_code, cases=broken, output=built.output)
+            else:
+                results = await suite.run(shell, files, self._seconds)
+        return self._work.journal.secrets.scrubbed(results)[0]
+
+    async def at_base(self, files: Sequence[str] | None) -> Results:
+        """Computed once in a run, however often it is resumed."""
+        work, suite = self._work, await self.suite()
+        base = await work.store.tree(work.ground.base)
+        if files is not None:
+            files = sorted(set(files) & set(await work.store.paths(base)))
+            if not files:
+                return Results(command="", exit_code=0, cases={}, output="")
+        asked = repr((base, files, suite.command, work.settings.setup, work.settings.build))
+        name = f"base-{sha256(asked.encode()).hexdigest()[:16]}"
+        kept = Artifacts(work.journal.directory, work.journal.secrets)
+        if name in kept:
+            return Results.model_validate(kept.retrieve(name))
+        results = await self.tests(base, files)
+        # A run that got nowhere says nothing of the base, and its cause may be put right before a resume.
+        if results.exit_code is not None and any(case.state == "passed" for case in results.cases.values()):
+            messages = {"cases": {"__all__": {"message", "file"}}}
+            kept.store(name, results.model_dump(mode="json", exclude=messages))
+        return results
+
+    async def with_canary(self, tree: str, files: Sequence[str]) -> tuple[Results, str | None]:
+        """Adds a test that can only fail. Also gives what is wrong, if it is not reported as failing."""
+        store = self._work.store
+        name = "".join(secrets.choice(string.ascii_lowercase) for _ in range(12))
+        for path in files:
+            if text := with_canary(path, await store.read(tree, path) or "", name):
+                results = await self.tests(await store.with_file(tree, path, text), files)
+                planted = [key for key in results.cases if name in key.lower()]
+                states = {results.cases[key].state for key in planted}
+                others = {key: case for key, case in results.cases.items() if key not in planted}
+                how = f"reported as {' and '.join(sorted(states))}" if states else "not reported"
+                trouble = f"A test that can only fail was added to {path}, and was {how}."
+                return results.model_copy(update={"cases": others}), None if states == {"failed"} else trouble
+        trouble = (
+            "None of the test files can take a test that must fail. They must define tests in Python, "
+            "JavaScript, TypeScript, Go, Rust, Java or Kotlin."
+        )
+        return await self.tests(tree, files), trouble
+
+    async def command(self, tree: str, title: str, script: str, built: bool = False) -> Trial:
+        build = self._work.settings.build
+        async with self._shell(tree) as shell:
+            if built and build:
+                await self._run(shell, "build", build)
+            return await self._run(shell, title, script)
+
+    async def formatted(self, tree: str) -> tuple[Trial, Layer]:
+        """Also gives what the format command rewrote."""
+        async with self._shell(tree) as shell:
+            return await self._run(shell, "format", self._work.settings.format), await self._station.changes()
+
+    async def _prepare(self) -> None:
+        work = self._work
+        settings, trusted = work.settings, work.place.trusted
+        if silent := await unreachable(settings.services):
+            raise Fault(
+                f"Nothing listens on port {silent[0]}, which `services:` names. "
+                "Start that service first, as under `services:` in the workflow's job."
+            )
+
+        paths = await work.store.paths(trusted)
+        self._suite = find_suite(paths, partial(work.store.read_at_once, trusted), settings.test or None)
+        if self._suite:
+            work.bench.environment.update(self._suite.variables)
+        if settings.setup:
+            seen = await work.bench.set_up(settings.setup, trusted, self._seconds)
+            if seen.exit_code != 0:
+                raise Fault(
+                    f"The `setup` command {ended(seen.exit_code)}. Correct it.\n{seen.output[-2000:]}"
+                )
+
+    @asynccontextmanager
+    async def _shell(self, tree: str) -> AsyncIterator[Shell]:
+        await self.prepare()
+        async with self._in_use:
+            await self._station.show(self._work.ground.base, tree)
+            async with self._station.workspace.shell(writable=True) as shell:
+                yield shell
+
+    async def _run(self, shell: Shell, title: str, script: str) -> Trial:
+        seen = await shell.run(["bash", "-eo", "pipefail", "-c", script], self._seconds, _OUTPUT_BYTES)
+        return Trial(title=title, command=script, exit_code=seen.exit_code, output=seen.output)
+
+
+def trial(title: str, results: Results) -> Trial:
+    counts: dict[str, int] = dict(Counter(case.state for case in results.cases.values()))
+    return Trial(
+        title=title,
+        command=results.command,
+        exit_code=results.exit_code,
+        counts=counts,
+        output=results.output,
+    )
+
+
+def ended(exit_code: int | None) -> str:
+    return "passed its limit of `test_minutes`" if exit_code is None else f"exited with {exit_code}"

@@ -1,0 +1,74 @@
+"""A critic's objections. One counts only with evidence that code has confirmed."""
+
+from pydantic import Field
+
+from attractor.agent.tool import Arguments, Desk, ToolError
+from attractor.checks.proofs.inquiry import Inquiry
+from attractor.checks.proofs.lab import Lab
+from attractor.checks.proofs.work import Work
+from attractor.record.outcome import Outcome
+from attractor.record.proposals import stable_id
+from attractor.record.transcript import FILE_NAME, Reply, read_transcript
+from attractor.record.work import Objection
+
+_MOST_IN_A_STEP = 3
+_NOT_RUN = (None, 126, 127)
+
+
+class RaiseObjection(Arguments):
+    """Object to the change. Give a command or a quote: code checks it at once, and without one nothing is
+    recorded."""
+
+    claim: str = Field(min_length=1, max_length=2_000, description="What is wrong, and for which input.")
+    command: str | None = Field(
+        None,
+        max_length=20_000,
+        description="Bash that fails because of the fault. It runs without your edits or your /tmp.",
+    )
+    quote: str | None = Field(
+        None, max_length=2_000, description="Only for code that games the tests: those added lines, exactly."
+    )
+
+
+async def raise_objection(work: Work, lab: Lab, call: RaiseObjection, desk: Desk) -> str:
+    if len(_raised_in(work, desk.step)) >= _MOST_IN_A_STEP:
+        raise ToolError(f"Not recorded. {_MOST_IN_A_STEP} objections are enough. Finish now.")
+    tree, _ = await work.candidate()
+    if call.command:
+        seen = await lab.command(tree, "objection", call.command, built=True)
+        if seen.exit_code == 0 or seen.exit_code in _NOT_RUN:
+            how = "succeeded" if seen.exit_code == 0 else "did not run to its end"
+            raise ToolError(f"Not recorded. The command {how}, so it shows no fault:\n{seen.output}")
+        shown = f"$ {call.command}\n{seen.output[-2000:]}"
+    elif call.quote and call.quote.strip():
+        patch = await work.store.patch(await work.tests_tree(), tree, "--unified=0")
+        added = " ".join(line[1:] for line in patch.split("\n") if line[:1] == "+" and line[:4] != "+++ ")
+        if " ".join(call.quote.split()) not in " ".join(added.split()):
+            raise ToolError("Not recorded. The change adds no such lines. Quote them without the + signs.")
+        shown = call.quote
+    else:
+        raise ToolError("Not recorded. Give a command or a quote.")
+    objection = Objection(id=stable_id(desk.step, call.claim), path=desk.step, claim=call.claim, shown=shown)
+    desk.journal.propose(desk.step, objection)
+    return f"Recorded, with this evidence:\n{shown}"
+
+
+async def objections(inquiry: Inquiry) -> Outcome:
+    """`check.objections` comes straight after the critic. One that gave no verdict has passed nothing."""
+    work, critic = inquiry.work, inquiry.visit.memory.history[-1]
+    tree, _ = await work.candidate()
+    if raised := _raised_in(work, critic.path):
+        said = "\n\n".join(f"{objection.claim}\n{objection.shown}" for objection in raised)
+        return await inquiry.refuted("critic", tree, f"The critic objects.\n{said}", "objection")
+    _, messages = read_transcript(work.journal.directory / "steps" / critic.path / FILE_NAME)
+    calls = [call.name for message in messages if isinstance(message, Reply) for call in message.calls]
+    if "report_outcome" not in calls:
+        reason = f"The critic gave no verdict. {critic.outcome.notes}"
+        return await inquiry.refuted("critic", tree, reason, "no_verdict")
+    return await inquiry.holds("critic", tree, "An independent critic has no objection that it can show.")
+
+
+def _raised_in(work: Work, step: str) -> list[Objection]:
+    return [
+        item for item in work.journal.proposals.values() if isinstance(item, Objection) and item.path == step
+    ]

@@ -1,0 +1,115 @@
+"""`work.offer` makes commits of the drafts and hands them over. `work.report` ends a run without any."""
+
+import re
+from typing import Literal
+
+from attractor.checks.proofs.definition import is_approved
+from attractor.checks.proofs.inquiry import Inquiry
+from attractor.checks.proofs.settings import CommitSettings
+from attractor.checks.proofs.work import Work
+from attractor.checks.prose import without_invisible
+from attractor.graph import values
+from attractor.record.outcome import SUCCESS, Outcome, Status
+from attractor.record.work import Check, Commit, Commits, Report
+from attractor.workspace.store import Author
+
+TRAILER = "Generated-by: Attractor Bot"
+ONLY = values.one_of("test")
+
+# In a commit's message these would mention someone, close an issue, link or load something, or skip CI.
+_LIVE = re.compile(r"@|#(?=\d)|(?<=gh)-(?=\d)|://|\[(?=[^\]]*\b(?:skip|no)\b)|\]\(|<", re.IGNORECASE)
+
+
+def title_of(template: str, title: str, reference: str) -> str:
+    """`title` may be a model's."""
+    inert = " ".join(_LIVE.sub(" ", without_invisible(title)).split())
+    return re.sub(r"\{(title|issue)\}", lambda found: inert if found[1] == "title" else reference, template)
+
+
+def message_of(title: str, settings: CommitSettings, author: Author) -> str:
+    sign_off = f"Signed-off-by: {author.name} <{author.email}>\n" if settings.sign_off else ""
+    return f"{title}\n\n{TRAILER}\n{sign_off}"
+
+
+async def offer(inquiry: Inquiry) -> Outcome:
+    visit = inquiry.visit
+    holds: Literal["test", "all"] = "test" if visit.node.attributes.read("only", ONLY, "") else "all"
+    if await deliver(inquiry.work, visit.path, holds, visit.text("title")):
+        return SUCCESS
+    return Outcome(status=Status.FAIL, preferred_label="moved", notes="The branch or its base has moved.")
+
+
+async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: str) -> bool:
+    """False if the work must first catch up with others'."""
+    store, ground, destination, style = work.store, work.ground, work.destination, work.settings.commits
+    candidate, _ = await work.candidate()
+    place = await destination.look(ground)
+    if place.tip != ground.tip or (await store.merge(ground.base, place.base, candidate))[1]:
+        return False
+
+    title = work.definition.title if work.definition else title or f"Run {work.journal.begun.pipeline}"
+    tests, _ = await work.split(ground.tree, candidate)
+    with_tests = await store.overlay(ground.tree, tests if work.keeps_tests_apart else {})
+    stages = [(style.test_title, with_tests), *([(style.fix_title, candidate)] if holds == "all" else [])]
+    head, tree, made = ground.tip or ground.base, ground.tree, []
+
+    async def commit(template: str, tree: str, *parents: str) -> str:
+        subject = title_of(template, title, destination.reference)
+        name = await store.commit(
+            tree, parents, message_of(subject, style, destination.author), destination.author
+        )
+        made.append(Commit(id=name, title=subject))
+        return name
+
+    if ground.behind:
+        head = await commit(style.merge_title, tree, head, ground.base)
+    for template, wanted in stages:
+        if wanted != tree:
+            head, tree = await commit(template, wanted, head), wanted
+    if head == ground.base:
+        return True
+
+    checks, proven = await _evidence(work, candidate)
+    commits = Commits(
+        title=title_of(style.fix_title, title, destination.reference),
+        base=ground.base,
+        head=head,
+        commits=tuple(made),
+        holds=holds,
+        checks=checks,
+        proven=proven and holds == "all",
+    )
+    await work.save(tree, ground.base)
+    if made:
+        await store.hand_over(head, filter(None, (ground.base, ground.tip)))
+        stored = await destination.receive(commits, ground.tip)
+        if stored is None:
+            return False
+        commits = stored
+    earlier = work.dossier.commits.commits if work.dossier.commits and ground.tip else ()
+    work.journal.propose(step, ground.model_copy(update={"tip": commits.head, "tree": tree, "behind": False}))
+    work.journal.propose(step, commits.model_copy(update={"commits": (*earlier, *commits.commits)}))
+    return True
+
+
+async def _evidence(work: Work, candidate: str) -> tuple[tuple[Check, ...], bool]:
+    """The checks that were made of this very work, and whether they prove it."""
+    trees: dict[Check, str | None] = {
+        "red": await work.tests_tree(),
+        "green": candidate,
+        "cheat": None,
+        "critic": candidate,
+        "regression": candidate,
+    }
+    proofs = {check: proof for check, tree in trees.items() if (proof := await work.proof(check, tree))}
+    needed: set[Check] = {"green", "regression", *work.checks} - {"cheat"}
+    proven = all(check in proofs and proofs[check].passed for check in needed)
+    return tuple(proofs), proven and await is_approved(work)
+
+
+async def report(inquiry: Inquiry) -> Outcome:
+    visit = inquiry.visit
+    text = str(visit.previous.context_updates.get("last_response") or visit.previous.notes)
+    ending = visit.node.attributes.get("ending", visit.node.id)
+    inquiry.work.journal.propose(visit.path, Report(ending=ending, text=text))
+    return Outcome(status=Status.PARTIAL_SUCCESS, preferred_label="ended", notes=text)

@@ -1,0 +1,79 @@
+"""The settings that say how a repository is built, tested and committed to."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from attractor.record.section import Amount, Section
+
+_PLACEHOLDER = re.compile(r"\{(\w*)\}")
+
+
+def _title(text: str) -> str:
+    for name in set(_PLACEHOLDER.findall(text)) - {"title", "issue"}:
+        raise ValueError(f"{{{name}}} is not known. Use {{title}} or {{issue}}.")
+    if not text.strip() or "\n" in text.strip():
+        raise ValueError("write one line.")
+    return text.strip()
+
+
+def _lines(value: object) -> object:
+    """People write several commands as a list."""
+    several = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return "\n".join(value) if several and isinstance(value, list) else value
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _switch(value: object) -> object:
+    """YAML 1.2 reads these as text, and people who know YAML 1.1 don't."""
+    words = {"on": True, "yes": True, "off": False, "no": False}
+    return words.get(value.lower(), value) if isinstance(value, str) else value
+
+
+_Title = Annotated[str, AfterValidator(_title)]
+_Command = Annotated[
+    str, BeforeValidator(_lines, json_schema_input_type=str | list[str]), AfterValidator(str.strip)
+]
+_Switch = Annotated[bool, BeforeValidator(_switch)]
+
+
+class CommitSettings(Section):
+    test_title: _Title = "Test: {title}"
+    """The title of the commit that adds the tests. It may hold {title} and {issue}."""
+    fix_title: _Title = "{title}"
+    """The title of the commit that holds the change, and of the pull request."""
+    merge_title: _Title = "Merge the base branch"
+    """The title of a merge from the base branch."""
+    sign_off: _Switch = False
+    """Whether commits end with Signed-off-by."""
+    signed: _Switch = False
+    """Make commits through GitHub's API, which signs them. A ruleset that asks for that turns it on."""
+
+
+class ProofSettings(Section):
+    setup: _Command = ""
+    """Installs the project's dependencies. It alone has the network."""
+    test: _Command = ""
+    """Runs the tests. By default it is worked out from the project's files."""
+    format: _Command = ""
+    """Formats the code, or checks its format."""
+    lint: _Command = ""
+    """Must pass on a change."""
+    build: _Command = ""
+    """Runs before the tests, each time."""
+    test_files: list[str] = []
+    """Globs for the files that are tests, where the usual conventions don't fit."""
+    test_minutes: Amount = 10
+    """The longest that one of these commands may take."""
+    services: list[Annotated[int, Field(gt=0, lt=65536)]] = []
+    """Ports on this machine that sandboxed commands may reach, such as a test database's."""
+    regression: Annotated[Literal["full", "ci"], BeforeValidator(_lower)] = "full"
+    """With ci, the whole suite is left to the repository's own checks."""
+    approval: _Switch = True
+    """Whether a maintainer approves the failing test before it is fixed."""
+    commits: CommitSettings = Field(default_factory=CommitSettings)
+    """How the bot's commits are made."""

@@ -1,0 +1,158 @@
+"""The state of a run that changes code: a base, and drafts of changes that are kept apart."""
+
+import asyncio
+import re
+from collections.abc import Collection
+from functools import cached_property
+from hashlib import sha256
+
+from attractor.checks.criteria import Criteria, read_criteria
+from attractor.checks.proofs.destination import Destination, Place
+from attractor.checks.proofs.settings import ProofSettings
+from attractor.checks.suites.layout import configures_tests, is_runnable, is_test, may_configure
+from attractor.record.artifacts import write_whole
+from attractor.record.faults import Fault
+from attractor.record.journal import Journal
+from attractor.record.work import Check, Definition, Dossier, Draft, Ground, Proof
+from attractor.workspace.bench import Bench
+from attractor.workspace.store import Layer
+
+TEST, CHANGE, CHEAT = "test", "change", "cheat"
+PACKS = "work"
+"""The directory of a run that holds its trees."""
+
+_POSITIONS = re.compile(r"^(@@|index ).*\n", re.MULTILINE)
+
+
+class Work:
+    place: Place
+    """As it was last seen."""
+
+    def __init__(
+        self,
+        bench: Bench,
+        journal: Journal,
+        settings: ProofSettings,
+        destination: Destination,
+        checks: Collection[Check],
+    ) -> None:
+        self.bench = bench
+        self.store = bench.store
+        self.journal = journal
+        self.settings = settings
+        self.destination = destination
+        self.checks = checks
+        """Those that the pipeline makes."""
+
+    async def restore(self) -> None:
+        self.place = await self.destination.look(self.dossier.ground)
+        packs = sorted((self.journal.directory / PACKS).glob("*.pack"))
+        await asyncio.gather(*(self.store.unpack(pack.read_bytes()) for pack in packs))
+
+    @property
+    def dossier(self) -> Dossier:
+        return Dossier.of(self.journal.proposals.values())
+
+    @property
+    def ground(self) -> Ground:
+        ground = self.dossier.ground
+        assert ground, "the first step that needs it has laid it"
+        return ground
+
+    @property
+    def definition(self) -> Definition | None:
+        return self.dossier.definition
+
+    @property
+    def keeps_tests_apart(self) -> bool:
+        return "red" in self.checks
+
+    @cached_property
+    def criteria(self) -> Criteria | None:
+        if not (text := self.journal.params.get("criteria", "").strip()):
+            return None
+        return read_criteria(text) or read_criteria(f"## Acceptance criteria\n\n{text}")
+
+    @property
+    def adds_a_feature(self) -> bool:
+        """Its tests may then fail at the base for want of a name, and even fail to compile."""
+        return bool(self.criteria or self.journal.params.get("feature"))
+
+    def is_test(self, path: str) -> bool:
+        return is_test(path, self.settings.test_files)
+
+    async def layer(self, name: str) -> Layer:
+        draft = self.journal.proposals.get(f"draft:{name}")
+        return await self.store.layer(self.ground.base, draft.tree) if isinstance(draft, Draft) else {}
+
+    async def stack(self, *names: str) -> str:
+        """The base with these drafts on it."""
+        return await self.store.overlay(self.ground.base, *[await self.layer(name) for name in names])
+
+    async def split(self, old: str, new: str) -> tuple[Layer, Layer]:
+        """A change's tests with their configuration, and the rest of it."""
+        layer, tests = await self.store.layer(old, new), {}
+        for path, change in layer.items():
+            if self.is_test(path) or (
+                may_configure(path)
+                and configures_tests(path, await self.store.read(old, path), await self.store.read(new, path))
+            ):
+                tests[path] = change
+        return tests, {path: change for path, change in layer.items() if path not in tests}
+
+    async def candidate(self, name: str = CHANGE) -> tuple[str, list[str]]:
+        """The tests with a draft on them, and the files of that draft which it may not change."""
+        if not self.keeps_tests_apart:
+            return await self.stack(name), []
+        tests = await self.layer(TEST)
+        guarded, rest = await self.split(self.ground.base, await self.stack(name))
+        left_out = [*guarded, *(path for path in rest if path in tests)]
+        return await self.store.overlay(self.ground.base, rest, tests), sorted(left_out)
+
+    async def tests_tree(self) -> str:
+        """The base with the changes to tests, and no others."""
+        if self.keeps_tests_apart:
+            return await self.stack(TEST)
+        tests, _ = await self.split(self.ground.base, await self.stack(CHANGE))
+        return await self.store.overlay(self.ground.base, tests)
+
+    async def test_files(self) -> list[str]:
+        """Those that the definition names, and the others that the work adds or changes."""
+        layer = await self.store.layer(self.ground.base, await self.tests_tree())
+        changed = (path for path, change in layer.items() if change.new.exists and is_runnable(path))
+        named = (test.path for test in (self.definition.tests if self.definition else ()) if test.path)
+        return list(dict.fromkeys((*named, *filter(self.is_test, changed))))
+
+    async def digest(self) -> str:
+        """Of the definition, the criteria and the tests. It holds while the base moves beneath them."""
+        patch = await self.store.patch(self.ground.base, await self.stack(TEST), "--binary", "--unified=0")
+        parts = (
+            self.definition.model_dump_json() if self.definition else "",
+            self.criteria.digest if self.criteria else "",
+            _POSITIONS.sub("", patch),
+        )
+        return sha256("\0".join(parts).encode()).hexdigest()
+
+    async def proof(self, check: Check, tree: str | None) -> Proof | None:
+        """The latest, if it is of the present tests, and of this tree."""
+        proof = self.dossier.proofs.get(check)
+        return proof if proof and tree in (None, proof.tree) and proof.tests == await self.digest() else None
+
+    async def save(self, tree: str, base: str) -> None:
+        """Puts a tree in the run's directory, which is all that another machine gets."""
+        file = self.journal.directory / PACKS / f"{tree}-{base[:12]}.pack"
+        if not file.exists() and tree != (known := await self.store.tree(base)):
+            file.parent.mkdir(exist_ok=True)
+            write_whole(file, await self.store.pack(tree, [known]), sync=True)
+
+    async def keep(self, step: str, name: str, *layers: Layer) -> None:
+        """Makes these changes to the base the draft."""
+        tree = await self.store.overlay(self.ground.base, *layers)
+        if tree != await self.stack(name):
+            await self.save(tree, self.ground.base)
+            self.journal.propose(step, Draft(id=f"draft:{name}", tree=tree))
+
+    def require_definition(self, node: str) -> Definition:
+        if self.definition is None:
+            raise Fault(f'"{node}" needs a definition of done. Put a node with type="check.red" before it.')
+        return self.definition

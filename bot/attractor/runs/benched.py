@@ -1,0 +1,73 @@
+"""Wires up a run that works on drafts of a change, and not in the checkout itself."""
+
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+
+from attractor.checks.proofs.destination import Destination
+from attractor.checks.proofs.nodes import Proofs, checks_among, needs_a_bench
+from attractor.checks.proofs.work import Work
+from attractor.engine.nodes import Around, Settle, Visit
+from attractor.record.journal import Journal
+from attractor.record.outcome import Outcome
+from attractor.runs.own_ref import OwnRef
+from attractor.runs.plan import Plan
+from attractor.runs.preflight import Cleared, needs_checkout
+from attractor.workspace.bench import Bench, Station, bench
+from attractor.workspace.checkout import Workspace
+from attractor.workspace.repository import Repository
+
+
+@dataclass(frozen=True)
+class Benched:
+    plan: Plan
+    cleared: Cleared
+    proofs: Proofs
+    bench: Bench
+    station: Station
+    destination: Destination
+
+    @classmethod
+    async def open(
+        cls, plan: Plan, cleared: Cleared, proofs: Proofs, stack: AsyncExitStack
+    ) -> "Benched | None":
+        """None if the run has no use for drafts."""
+        if plan.choices.simulate or not (plan.destination or any(map(needs_a_bench, cleared.nodes))):
+            return None
+        settings, repository = plan.trusted.settings, await Repository.open(plan.cwd, plan.environment)
+        opened = await stack.enter_async_context(
+            bench(
+                repository,
+                plan.environment,
+                settings.env,
+                [plan.directory.resolve()],
+                plan.sandboxed,
+                settings.services,
+                installs=bool(settings.setup),
+            )
+        )
+        station = opened.station("steps")
+        await station.workspace.probe()
+        destination = plan.destination or await OwnRef.of(repository, plan.params)
+        return cls(plan, cleared, proofs, opened, station, destination)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.station.workspace
+
+    def begin(self, journal: Journal) -> Around:
+        settings, checks = self.plan.trusted.settings, checks_among(self.cleared.nodes)
+        self.proofs.open(Work(self.bench, journal, settings, self.destination, checks), self.station)
+        return self._around
+
+    async def conclude(self, succeeded: bool) -> None:
+        offers = any(node.type == "work.offer" for node in self.cleared.nodes)
+        if not offers and (succeeded or self.destination.is_own):
+            await self.proofs.deliver_the_rest()
+
+    async def _around(self, visit: Visit, settle: Settle) -> Outcome:
+        types = visit.run.node_types
+        if self.plan.before_step and not types[visit.node.type].routing:
+            await self.plan.before_step(visit)
+        return await (
+            self.proofs.in_checkout(visit, settle) if needs_checkout(visit.node, types) else settle(visit)
+        )

@@ -1,0 +1,63 @@
+"""A change and its proofs, for a person at a terminal or for a program."""
+
+from collections.abc import Iterator
+
+from attractor.record.work import Check, Commits, Dossier, Proof, Trial
+from attractor.views.lines import Line, Span, indented
+
+ORDER: tuple[Check, ...] = ("red", "green", "cheat", "critic", "regression")
+
+
+def proofs_of(dossier: Dossier) -> list[Proof]:
+    """Once there are commits, only the proofs that are of those."""
+    known = dossier.commits.checks if dossier.commits else dossier.proofs
+    return [dossier.proofs[check] for check in ORDER if check in known]
+
+
+def counts(trial: Trial) -> str:
+    ran = sum(trial.counts.values()) - trial.counts.get("skipped", 0)
+    failed = trial.counts.get("failed", 0) + trial.counts.get("broken", 0)
+    if not trial.counts:
+        return "timed out" if trial.exit_code is None else f"exit code {trial.exit_code}"
+    return f"{ran:,} ran, {failed:,} failed, {trial.counts.get('skipped', 0):,} skipped"
+
+
+def repeat_command(commits: Commits, feature: bool) -> str:
+    return f"attractor prove {commits.head} --base {commits.base}{' --feature' * feature}"
+
+
+def work_for_terminal(dossier: Dossier) -> Iterator[Line]:
+    definition, commits = dossier.definition, dossier.commits
+    if definition:
+        yield []
+        if not definition.derived:
+            yield from ([Span(definition.title, "bold")], [indented(definition.text)], [])
+        yield [Span("Decided by", "bold")]
+        for test in definition.tests:
+            yield [
+                f"  {test.name}",
+                Span(f"  {test.criterion} {'' if definition.derived else test.path}".rstrip(), "dim"),
+            ]
+    yield []
+    for proof in proofs_of(dossier):
+        yield [Span("✓ ", "green") if proof.passed else Span("✗ ", "red"), proof.summary.partition("\n")[0]]
+        yield from ([Span(f"  {one.title}: {counts(one)}. $ {one.command}", "dim")] for one in proof.trials)
+        yield from ([Span(f"  {remark}", "yellow")] for remark in proof.remarks)
+        if proof.patch:
+            yield from (["  It changes existing tests:"] * (proof.id == "red"), [indented(proof.patch)])
+    if dossier.report and dossier.report.text:
+        yield from ([], [Span(dossier.report.ending.replace("_", " ").capitalize(), "bold")])
+        yield [indented(dossier.report.text)]
+    if commits:
+        stands = "proven" if commits.proven else "only the test" if commits.holds == "test" else "unproven"
+        yield from ([], [Span(f"Commits ({stands})", "bold")])
+        yield from ([f"  {commit.id[:7]} {commit.title}"] for commit in commits.commits)
+        yield ["To read them: ", Span(f"git diff {commits.base[:12]} {commits.head[:12]}", "cyan")]
+        yield ["To take them: ", Span(f"git merge {commits.head[:12]}", "cyan")]
+
+
+def work_as_data(dossier: Dossier) -> dict[str, object]:
+    parts = {"definition": dossier.definition, "commits": dossier.commits, "report": dossier.report}
+    return {name: part and part.model_dump(exclude={"kind", "id"}) for name, part in parts.items()} | {
+        "proofs": [proof.model_dump(exclude={"kind"}) for proof in proofs_of(dossier)]
+    }

@@ -1,0 +1,191 @@
+"""Throwaway checkouts in which a run changes code and proves it. The user's own checkout is only read.
+
+In the sandbox each stands at the real checkout's path, so an editable install imports the tree under test.
+"""
+
+import asyncio
+import os
+import shutil
+from collections import ChainMap
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from attractor.record.faults import Fault
+from attractor.workspace import supplies
+from attractor.workspace.checkout import DEPENDENCIES, Workspace
+from attractor.workspace.files import Files
+from attractor.workspace.git import MAX_SECONDS, Git, GitError
+from attractor.workspace.in_place import sandbox_around
+from attractor.workspace.process import Observation, to_the_end
+from attractor.workspace.repository import Repository
+from attractor.workspace.restoring import Restorable
+from attractor.workspace.sandbox import Mount, Sandbox, clean_environment
+from attractor.workspace.snapshot import OBJECTS, lent_objects, write_git_directory
+from attractor.workspace.store import GITLINK, Layer, Store
+
+MAX_CHANGE_BYTES = 20_000_000
+
+# Git runs in the sandbox here, since the directory may hold anything, and another command may be at work.
+_CAPTURE = """
+{ git add --all --ignore-errors || test $? = 1; } && tree=$(git write-tree) && echo "$tree" &&
+    printf '%s\\n^%s\\n' "$tree" "$1" | git pack-objects --revs --quiet --stdout > "$GIT_DIR/change"
+"""
+
+
+class Unfit(Exception):
+    """What a step left can't be kept. Its message is for whoever does the step again."""
+
+
+@dataclass
+class Bench:
+    store: Store
+    directory: Path
+    environment: dict[str, str]
+    sandbox: Sandbox | None
+    ignored: list[Path]
+    """Present in every checkout, from copies that no step can alter."""
+    caches: list[Path]
+    sources: dict[Path, Path] = field(default_factory=dict)
+
+    def station(self, name: str) -> "Station":
+        return Station(self, self.directory / name)
+
+    async def set_up(self, command: str, commit: str, seconds: float) -> Observation:
+        """Runs a trusted command on a trusted commit, with the network. What it installs is then supplied."""
+        station = self.station("setup")
+        await station.show(commit, commit)
+        online = replace(station.workspace, sandbox=self.sandbox and replace(self.sandbox, network=True))
+        async with online.shell(writable=True) as shell:
+            seen = await shell.run(["bash", "-eo", "pipefail", "-c", command], seconds)
+        self.ignored = sorted({*self.ignored, *await supplies.ignored_in(station.git)})
+        places = [*(Path("tree", path) for path in self.ignored), Path("home")]
+        self.sources = {place: source for place in places if os.path.lexists(source := station.root / place)}
+        return seen
+
+
+class Station:
+    def __init__(self, bench: Bench, root: Path) -> None:
+        self._bench = bench
+        self.root = root
+        self._tree = root / "tree"
+        self._index = root.with_suffix(".index")
+        self._files = Restorable(root)
+        self._shown = ("", "")
+        self._make_places()
+
+    @property
+    def git(self) -> Git:
+        """Ours, which reads nothing of the checkout's own `.git`."""
+        git = replace(self._bench.store.git, directory=self._tree)
+        return git.with_variables(GIT_WORK_TREE=str(self._tree), GIT_INDEX_FILE=str(self._index))
+
+    @property
+    def workspace(self) -> Workspace:
+        bench, repository = self._bench, self._bench.store.repository
+        files = Files(self._tree, repository.root if bench.sandbox else self._tree)
+        programs = [files.shown_as / name / (".bin" if "node" in name else "bin") for name in DEPENDENCIES]
+        # A view, since what the test runner needs is added once it is known.
+        environment = ChainMap(
+            {"PATH": ":".join([*map(str, programs), bench.environment["PATH"]])}, bench.environment
+        )
+        mounts = []
+        if bench.sandbox:
+            home = bench.sandbox.home
+            mounts = lent_objects(repository)
+            mounts += [Mount(self.root / "home" / path, home / path, writable=True) for path in bench.caches]
+        return Workspace(files, environment, bench.sandbox, mounts, of_commit=True)
+
+    async def show(self, base: str, tree: str) -> None:
+        """Makes the checkout hold this tree and the supplies, and nothing else. HEAD is the base."""
+        await to_the_end(self._show(base, tree))
+
+    async def changes(self) -> Layer:
+        """How the checkout differs from the tree that it was last given."""
+        bench, (_, shown) = self._bench, self._shown
+        async with replace(self.workspace, environment=bench.environment).shell(writable=False) as shell:
+            await self._lend_git(shell.scratch / "git")
+            places = {"GIT_DIR": shell.scratch_path("git"), "GIT_WORK_TREE": "."}
+            argv = ["sh", "-c", _CAPTURE, "sh", shown]
+            seen = await shell.run(argv, MAX_SECONDS, variables=places, split=True)
+            if seen.exit_code != 0:
+                raise Unfit(f"Git can't record the checkout: {seen.errors.strip()[-1000:]}")
+            with shell.scratch_files.open("git/change") as file:
+                pack = file.read(MAX_CHANGE_BYTES + 1)
+        if len(pack) > MAX_CHANGE_BYTES:
+            raise Unfit(f"The change passes the limit of {MAX_CHANGE_BYTES // 1_000_000} MB.")
+        try:
+            await bench.store.unpack(pack, "--strict")
+            layer = await bench.store.layer(shown, seen.output.strip())
+        except GitError as error:
+            raise Unfit(f"Git can't record the checkout: {error.said}") from None
+        apart = {*bench.ignored, *map(Path, DEPENDENCIES)}
+        return {
+            name: change
+            for name, change in layer.items()
+            if GITLINK not in (change.old.mode, change.new.mode)
+            and (
+                change.old.exists
+                or not (supplies.is_litter(path := Path(name)) or apart.intersection((path, *path.parents)))
+            )
+        }
+
+    async def _show(self, base: str, tree: str) -> None:
+        bench = self._bench
+        self._shown = base, await bench.store.tree(tree)
+        try:
+            await asyncio.to_thread(self._files.sweep)
+            self._make_places()
+            await self.git.with_settings(("checkout.workers", "0")).output("read-tree", "--reset", "-u", tree)
+            await asyncio.to_thread(self._files.fill, bench.sources)
+            await asyncio.to_thread(self._files.seal)
+            await self._lend_git(self._tree / ".git")
+        except OSError as error:
+            raise Fault(f"Could not copy the checkout ({error}). Check the free space, and resume.") from None
+
+    def _make_places(self) -> None:
+        for path in (Path("tree"), *(Path("home", cache) for cache in self._bench.caches)):
+            (self.root / path).mkdir(parents=True, exist_ok=True)
+
+    async def _lend_git(self, directory: Path) -> None:
+        """A git directory that knows the repository's history and this tree, and none of the run's others."""
+        bench, (base, tree) = self._bench, self._shown
+        repository = bench.store.repository
+        objects = OBJECTS if bench.sandbox else repository.git_directory / "objects"
+        write_git_directory(directory, repository, base, objects)
+        rules = [*supplies.LITTER, *DEPENDENCIES, *(f"/{path}" for path in bench.ignored)]
+        (directory / "info/exclude").write_bytes(os.fsencode("\n".join(rules)))
+        shutil.copy2(self._index, directory / "index")
+        if tree != (known := await bench.store.tree(base)):
+            git = bench.store.git.with_variables(GIT_DIR=str(directory))
+            await git.output("index-pack", "--stdin", stdin=await bench.store.pack(tree, [known]))
+
+
+@asynccontextmanager
+async def bench(
+    repository: Repository,
+    environment: Mapping[str, str],
+    passed: Sequence[str],
+    private: list[Path],
+    sandboxed: bool,
+    services: Sequence[int],
+    installs: bool,
+) -> AsyncIterator[Bench]:
+    """If a setup command `installs` packages, it gets empty caches in place of the machine's own."""
+    sandbox, caches = None, []
+    if sandboxed:
+        hidden = [repository.root, repository.git_directory, *private]
+        sandbox = await sandbox_around(repository.root, environment, hidden)
+        kept = [path for path in sandbox.readable if not (installs and supplies.is_cache(sandbox.home, path))]
+        sandbox = replace(sandbox, readable=kept, services=tuple(services))
+        caches = supplies.own_caches(sandbox.home, [*kept, repository.root])
+    ignored = await supplies.installed_in(repository.git, private)
+    sources = {Path("tree", path): repository.root / path for path in ignored}
+    with TemporaryDirectory(prefix="attractor-", ignore_cleanup_errors=True) as name:
+        directory = Path(name).resolve()
+        store = Store.create(repository, directory / "store")
+        yield Bench(
+            store, directory, clean_environment(environment, passed), sandbox, ignored, caches, sources
+        )

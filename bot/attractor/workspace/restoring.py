@@ -1,0 +1,66 @@
+"""Puts a directory that commands have used back as it was, at the cost of what they changed."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+_Stamp = tuple[int, int]
+
+
+class Restorable:
+    """No command may be running in it meanwhile."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._stamps: dict[str, _Stamp] = {}
+
+    def sweep(self) -> None:
+        """Removes whatever has been added or touched since `seal`. A command can't set a file's ctime."""
+        with TemporaryDirectory(dir=self.root.parent, ignore_cleanup_errors=True) as doomed:
+            for number, (path, stamp) in enumerate(self._walk(self._stamps)):
+                if stamp != self._stamps.get(path):
+                    if stat.S_ISDIR(os.lstat(path).st_mode):
+                        Path(path).chmod(0o700)
+                    Path(path).rename(f"{doomed}/{number}")
+
+    def fill(self, sources: Mapping[Path, Path]) -> None:
+        """Copies what is missing from each source to its place, which is relative to the root."""
+        for place, source in sources.items():
+            target = self.root / place
+            # A link in the tree must not lead the copy out of it.
+            if target.parent.is_dir() and target.parent.resolve() == target.parent:
+                _copy_missing(str(source), str(target))
+
+    def seal(self) -> None:
+        self._stamps = dict(self._walk(None))
+
+    def _walk(self, known: Mapping[str, _Stamp] | None) -> Iterator[tuple[str, _Stamp]]:
+        """With `known`, it enters only directories that are as they were."""
+        pending = [str(self.root)]
+        while pending:
+            for entry in list(os.scandir(pending.pop())):
+                status = entry.stat(follow_symlinks=False)
+                is_directory = stat.S_ISDIR(status.st_mode)
+                stamp = status.st_ino, status.st_mode if is_directory else status.st_ctime_ns
+                if is_directory and (known is None or known.get(entry.path) == stamp):
+                    pending.append(entry.path)
+                yield entry.path, stamp
+
+
+def _copy_missing(source: str, target: str) -> None:
+    mode = os.lstat(source).st_mode
+    if stat.S_ISDIR(mode):
+        if not os.path.lexists(target):
+            Path(target).mkdir()
+        elif not stat.S_ISDIR(os.lstat(target).st_mode):
+            return
+        present = {entry.name for entry in os.scandir(target)}
+        for entry in list(os.scandir(source)):
+            # A submodule's `.git` leads to its settings, which may hold credentials.
+            if entry.name != ".git" and (entry.name not in present or entry.is_dir(follow_symlinks=False)):
+                _copy_missing(entry.path, f"{target}/{entry.name}")
+    elif (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and not os.path.lexists(target):
+        shutil.copy2(source, target, follow_symlinks=False)

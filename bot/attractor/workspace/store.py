@@ -1,0 +1,155 @@
+"""A run's own git objects, in front of the repository's: trees are composed, merged and packed here."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from attractor.record.faults import Fault
+from attractor.workspace.git import Git, GitError
+from attractor.workspace.repository import Repository
+from attractor.workspace.snapshot import write_git_directory
+
+GITLINK = "160000"
+_ABSENT = "000000"
+
+
+class Blob(NamedTuple):
+    mode: str
+    id: str
+
+    @property
+    def exists(self) -> bool:
+        return self.mode != _ABSENT
+
+
+class Changed(NamedTuple):
+    old: Blob
+    new: Blob
+
+
+Layer = Mapping[str, Changed]
+"""How one tree differs from another, by path."""
+
+
+class Author(NamedTuple):
+    name: str
+    email: str
+
+
+NOBODY = Author("Attractor", "attractor@localhost")
+
+
+async def layer_between(git: Git, old: str, new: str) -> dict[str, Changed]:
+    fields = os.fsdecode(await git.output("diff-tree", "-r", "-z", old, new)).split("\0")
+    layer = {}
+    for summary, path in zip(fields[::2], fields[1::2], strict=False):
+        old_mode, mode, old_id, blob, _ = summary.removeprefix(":").split()
+        layer[path] = Changed(Blob(old_mode, old_id), Blob(mode, blob))
+    return layer
+
+
+@dataclass(frozen=True)
+class Store:
+    repository: Repository
+    git: Git
+    _overlaid: dict[object, str] = field(default_factory=dict)
+    _layers: dict[tuple[str, str], Layer] = field(default_factory=dict)
+
+    @classmethod
+    def create(cls, repository: Repository, directory: Path) -> "Store":
+        write_git_directory(
+            directory, repository, "ref: refs/heads/none", repository.git_directory / "objects"
+        )
+        # A later fetch may deepen the history.
+        (directory / "shallow").unlink(missing_ok=True)
+        (directory / "shallow").symlink_to(repository.git_directory / "shallow")
+        return cls(repository, repository.git.unconfigured(directory).with_variables(GIT_DIR=str(directory)))
+
+    async def tree(self, commit: str) -> str:
+        return await self.overlay(commit)
+
+    async def paths(self, tree: str) -> list[str]:
+        listing = await self.git.output("ls-tree", "-r", "-z", "--name-only", tree)
+        return os.fsdecode(listing).split("\0")[:-1]
+
+    async def read(self, tree: str, path: str) -> str | None:
+        own = replace(self.repository, git=self.git)
+        entry = (await own.entries(tree, path)).get(path)
+        return await own.read(entry) if entry else None
+
+    def read_at_once(self, commit: str, path: str) -> str:
+        """For the few small files that say how a trusted commit is tested. Empty if it is absent."""
+        argv = ["git", "cat-file", "blob", f"{commit}:{path}"]
+        shown = subprocess.run(argv, env=self.git.environment, capture_output=True, check=False)
+        return shown.stdout.decode("utf-8-sig", errors="replace")
+
+    async def with_file(self, tree: str, path: str, text: str) -> str:
+        written = await self.git.output("hash-object", "-w", "--stdin", stdin=text.encode())
+        blob = Blob("100644", written.decode().strip())
+        return await self.overlay(tree, {path: Changed(blob, blob)})
+
+    async def layer(self, old: str, new: str) -> Layer:
+        if (old, new) not in self._layers:
+            self._layers[old, new] = {} if old == new else await layer_between(self.git, old, new)
+        return self._layers[old, new]
+
+    async def overlay(self, tree: str, *layers: Layer) -> str:
+        """Each changed file is taken whole. A later layer wins."""
+        lines = b"".join(
+            os.fsencode(f"{new.mode} {new.id}\t{path}\0")
+            for layer in layers
+            for path, (_, new) in layer.items()
+        )
+        if (key := (tree, lines)) in self._overlaid:
+            return self._overlaid[key]
+        if not lines:
+            return self._overlaid.setdefault(key, await self.git.text("rev-parse", f"{tree}^{{tree}}"))
+        with TemporaryDirectory(prefix="attractor-") as temporary:
+            git = self.git.with_variables(GIT_INDEX_FILE=f"{temporary}/index")
+            await git.output("read-tree", tree)
+            await git.output("update-index", "-z", "--index-info", stdin=lines)
+            return self._overlaid.setdefault(key, await git.text("write-tree"))
+
+    async def merge(self, ancestor: str, ours: str, theirs: str) -> tuple[str, list[str]]:
+        """Gives the tree, and the files that conflict. Those are left as they are in `ours`."""
+        ancestor, ours, theirs = [await self.tree(name) for name in (ancestor, ours, theirs)]
+        if ancestor in (ours, theirs) or ours == theirs:
+            return (theirs if ours == ancestor else ours), []
+        root = await self.commit(ancestor)
+        sides = [await self.commit(tree, [root]) for tree in (ours, theirs)]
+        try:
+            listing = await self.git.output(
+                "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides, accept=(0, 1)
+            )
+        except GitError as error:
+            raise Fault(f"Could not merge ({error.said}). That needs git 2.38 or later.") from None
+        merged, *conflicts = os.fsdecode(listing).split("\0")[:-1]
+        undone = {
+            path: change for path, change in (await self.layer(merged, ours)).items() if path in conflicts
+        }
+        return await self.overlay(merged, undone), conflicts
+
+    async def commit(
+        self, tree: str, parents: Sequence[str] = (), message: str = "Work", author: Author = NOBODY
+    ) -> str:
+        git = self.git.with_settings(("user.name", author.name), ("user.email", author.email))
+        named = (part for parent in parents for part in ("-p", parent))
+        return (await git.output("commit-tree", *named, tree, stdin=message.encode())).decode().strip()
+
+    async def patch(self, old: str, new: str, *options: str) -> str:
+        return await self.git.text("diff-tree", "-r", "--patch", "--no-color", *options, old, new)
+
+    async def pack(self, wanted: str, known: Iterable[str]) -> bytes:
+        names = "".join([f"{wanted}\n", *(f"^{name}\n" for name in known)])
+        return await self.git.output("pack-objects", "--revs", "--quiet", "--stdout", stdin=names.encode())
+
+    async def unpack(self, pack: bytes, *options: str) -> None:
+        await self.git.output("unpack-objects", "-q", *options, stdin=pack)
+
+    async def hand_over(self, commit: str, known: Iterable[str]) -> None:
+        """Copies a commit into the repository."""
+        await self.repository.git.output("unpack-objects", "-q", stdin=await self.pack(commit, known))
