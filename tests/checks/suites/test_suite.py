@@ -17,7 +17,10 @@ def package(test=None, **more):
 
 
 def suite(files, command=None):
-    return find_suite(files, lambda path: files.get(path, ""), command)
+    readable = dict(files)
+    found = find_suite(files, readable.__getitem__, command)
+    readable.clear()
+    return found
 
 
 @pytest.mark.parametrize(

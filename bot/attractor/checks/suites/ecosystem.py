@@ -5,7 +5,6 @@ import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import ClassVar
 
@@ -21,16 +20,22 @@ _TAKES_A_PATH = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class Ecosystem(ABC):
     """It reaches its runners through the environment, so that they may be started by make, tox or npm."""
-
-    paths: Collection[str]
-    read: Callable[[str], str]
 
     programs: ClassVar[str]
     """A pattern for the words by which a command shows that it belongs here."""
     suffixes: ClassVar[tuple[str, ...]]
+
+    def __init__(self, paths: Collection[str], read: Callable[[str], str]) -> None:
+        self.paths = paths
+        self.test_files = sorted(path for path in self.own(paths) if is_runnable(path))
+        # Reading may block, and a suite is later used on the event loop.
+        self._texts = {path: read(path) for path in self.telling_files() if path in paths}
+
+    @abstractmethod
+    def telling_files(self) -> Iterable[str]:
+        """Those whose text it needs."""
 
     @abstractmethod
     def usual_command(self) -> str | None:
@@ -57,12 +62,15 @@ class Ecosystem(ABC):
     def own(self, files: Iterable[str]) -> list[str]:
         return [file for file in files if file.endswith(self.suffixes)]
 
-    def test_files(self) -> list[str]:
-        return [path for path in self.own(self.paths) if is_runnable(path)]
+    def read(self, name: str, directory: str = ".") -> str:
+        return self._texts.get(posixpath.normpath(f"{directory}/{name}"), "")
+
+    def manifests(self, name: str) -> list[str]:
+        return [path for path in self.paths if posixpath.basename(path) == name and not is_test(path)]
 
     def without_tests(self, words: Sequence[str], directory: str) -> Iterator[str]:
         """A runner's arguments, less those that tell it which files to run."""
-        tests = [f"{path}/" for path in self.test_files()]
+        tests = [f"{path}/" for path in self.test_files]
         for before, word in zip(["", *words], words, strict=False):
             path = posixpath.normpath(f"{directory}/{word}")
             names_tests = re.match(r"[^-].*[*]", word) or any(test.startswith(f"{path}/") for test in tests)
@@ -71,8 +79,7 @@ class Ecosystem(ABC):
 
     def homes(self, manifest: str) -> list[str]:
         """The directories that have this manifest, apart from samples."""
-        found = (PurePosixPath(path) for path in self.paths if path.endswith(manifest))
-        homes = (str(path.parent) for path in found if path.name == manifest and not is_test(str(path)))
+        homes = (posixpath.dirname(path) or "." for path in self.manifests(manifest))
         return sorted(home for home in homes if not _SAMPLES.search(home))
 
     def tops(self, manifest: str) -> list[str]:

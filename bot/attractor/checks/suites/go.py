@@ -33,8 +33,11 @@ class Go(Ecosystem):
     programs = "go|gotestsum"
     suffixes = (".go",)
 
+    def telling_files(self) -> list[str]:
+        return self.manifests("go.mod")
+
     def usual_command(self) -> str | None:
-        tested = {self.home_of(file, "go.mod") for file in self.test_files()}
+        tested = {self.home_of(file, "go.mod") for file in self.test_files}
         homes = [home for home in self.homes("go.mod") if home in tested] or self.homes("go.mod")[:1]
         return all_of([within(home, ["go", "test", "./..."]) for home in homes]) or None
 
@@ -62,11 +65,7 @@ class Go(Ecosystem):
         modules = {
             found[1]: home
             for home in self.homes("go.mod")
-            if (
-                found := re.search(
-                    r'^module\s+"?([^\s"]+)', self.read(posixpath.normpath(f"{home}/go.mod")), re.M
-                )
-            )
+            if (found := re.search(r'^module\s+"?([^\s"]+)', self.read("go.mod", home), re.M))
         }
 
         @cache

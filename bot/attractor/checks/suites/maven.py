@@ -30,6 +30,9 @@ class Maven(Ecosystem):
     programs = "mvnw?"
     suffixes = (".java", ".kt")
 
+    def telling_files(self) -> list[str]:
+        return []
+
     def usual_command(self) -> str | None:
         return all_of([within(home, ["mvn", "test"]) for home in self.tops("pom.xml")]) or None
 

@@ -38,6 +38,9 @@ class Node(Ecosystem):
     programs = "|".join((*_RUNNERS, "node|tsx|np[mx]|pnpm|yarn|turbo|nx|lerna"))
     suffixes = SCRIPTS
 
+    def telling_files(self) -> list[str]:
+        return self.manifests("package.json")
+
     def usual_command(self) -> str | None:
         tested = [home for home in self.homes("package.json") if self._script(home, "test")]
         if not tested:
@@ -58,7 +61,7 @@ class Node(Ecosystem):
 
     def _package(self, home: str) -> _Package:
         try:
-            return _Package.model_validate_json(self.read(posixpath.normpath(f"{home}/package.json")))
+            return _Package.model_validate_json(self.read("package.json", home))
         except ValidationError:
             return _Package()
 
@@ -94,7 +97,7 @@ class Node(Ecosystem):
     def script(self, trial: Trial, script: str) -> str:
         hook, *_ = [trial.lend(name, f"node/{name}") for name in _HOOKS]
         files = self.own(trial.files)
-        others = set(self.test_files()) - set(files) if files else set()
+        others = set(self.test_files) - set(files) if files else set()
         plan = {
             "root": trial.root,
             "reports": trial.directory("node-cases"),

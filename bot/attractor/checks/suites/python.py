@@ -26,8 +26,11 @@ class Python(Ecosystem):
     programs = r"py\.?test|unittest|tox|nox|python[\d.]*|manage\.py|django-admin|uv|poetry|pdm|hatch|pipenv"
     suffixes = (".py",)
 
+    def telling_files(self) -> list[str]:
+        return [*filter(_MAY_NAME_PYTEST.match, self.paths), *self.test_files[:_MOST_READ]]
+
     def usual_command(self) -> str | None:
-        tests = sorted(self.test_files())
+        tests = self.test_files
         if self._uses_pytest(tests):
             return "python -m pytest"
         if not tests:

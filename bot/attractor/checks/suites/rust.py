@@ -43,14 +43,14 @@ class Rust(Ecosystem):
     programs = "cargo"
     suffixes = (".rs",)
 
+    def telling_files(self) -> list[str]:
+        return self.manifests("Cargo.toml")
+
     def usual_command(self) -> str | None:
         return all_of([within(home, self._words(home)) for home in self.tops("Cargo.toml")]) or None
 
-    def _manifest(self, home: str) -> str:
-        return self.read(posixpath.normpath(f"{home}/Cargo.toml"))
-
     def _words(self, home: str) -> list[str]:
-        return ["cargo", "test", *(["--workspace"] if "[workspace" in self._manifest(home) else [])]
+        return ["cargo", "test", *(["--workspace"] if "[workspace" in self.read("Cargo.toml", home) else [])]
 
     def hint(self, command: Command, files: Sequence[str]) -> str:
         words = command.words
@@ -64,7 +64,9 @@ class Rust(Ecosystem):
         for file in map(PurePosixPath, files):
             home = self.home_of(str(file), "Cargo.toml")
             is_own = file.parent == PurePosixPath(home, "tests") and re.fullmatch(r"\w[\w-]*", file.stem)
-            if not is_own or re.search(r"\[\[test\]\]|autotests|default-members", self._manifest(home)):
+            if not is_own or re.search(
+                r"\[\[test\]\]|autotests|default-members", self.read("Cargo.toml", home)
+            ):
                 return []
             targets.append(f"--test={file.stem}")
         return targets

@@ -83,13 +83,16 @@ def _title(name: str) -> str:
 
 
 def find_suite(paths: Collection[str], read: Callable[[str], str], configured: str | None) -> Suite | None:
-    """`paths` and `read` give the files of a trusted commit. `configured` is the `test:` setting."""
+    """`paths` and `read` give the files of a trusted commit. `configured` is the `test:` setting.
+
+    `read` is not called once this has returned.
+    """
     tracked = frozenset(paths)
     known = [kind(tracked, read) for kind in _KINDS]
     if configured:
         named = [one for one in known if Command(configured).mentions(one.programs)]
-        return Suite(configured, named or [one for one in known if one.usual_command() or one.test_files()])
-    for ecosystem in sorted(known, key=lambda one: -len(one.test_files())):
+        return Suite(configured, named or [one for one in known if one.usual_command() or one.test_files])
+    for ecosystem in sorted(known, key=lambda one: -len(one.test_files)):
         if command := ecosystem.usual_command():
             return Suite(command, [ecosystem])
     return None
