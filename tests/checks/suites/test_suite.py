@@ -81,6 +81,11 @@ def test_a_hint_points_the_projects_own_runner_at_a_file(files, command, file, h
     assert suite(files, command).hint([file]) == hint
 
 
+def test_the_example_shows_where_a_files_name_goes():
+    assert suite(PYTEST).example == "python -m pytest tests/NAME_OF_A_TEST_FILE.py"
+    assert suite({}, "bats {files}").example == "bats NAME_OF_A_TEST_FILE"
+
+
 def test_any_command_may_leave_junit_reports_but_not_links_or_pipes(project):
     project.write({"r.xml": '<testcase name="real"/>', "other.xml": '<testcase name="linked"/>'})
     command = 'cd "$ATTRACTOR_REPORTS"; mkdir a; cp ~-/r.xml a; ln -s ~-/other.xml ~- .; '

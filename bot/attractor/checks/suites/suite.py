@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from attractor.checks.suites.command import Command, all_of
 from attractor.checks.suites.ecosystem import Ecosystem, exports
@@ -32,6 +33,13 @@ class Suite:
     def variables(self) -> Mapping[str, str]:
         """What the set-up command and the agent's shell should have too."""
         return {name: value for one in self.ecosystems for name, value in one.variables().items()}
+
+    @property
+    def example(self) -> str:
+        """A hint for a file that is still to be written, among those that there are."""
+        tests = max((one.test_files for one in self.ecosystems), key=len, default=[])
+        usual = PurePosixPath(tests[len(tests) // 2] if tests else "any")
+        return self.hint([str(usual.with_stem("NAME_OF_A_TEST_FILE"))])
 
     def hint(self, files: Sequence[str]) -> str:
         """A shell command that runs these files, and as few others as it can."""
