@@ -35,7 +35,7 @@ async def briefing(name: str, work: Work, lab: Lab, visit: Visit) -> str:
             said = [one.answer for one in asked if one.answer and one.choose(one.answer) is one.freeform]
             return _templates.render("revisions", revisions=said)
         case "suite":
-            return (await lab.suite()).hint(["PATH_OF_A_TEST_FILE"])
+            return (await lab.suite()).example
         case "run":
             return (await lab.suite()).hint(await work.test_files())
         case "definition":
