@@ -27,9 +27,9 @@ def _is_visible(character: str) -> bool:
     return character in "\n\t" or not (selector or unicodedata.category(character).startswith("C"))
 
 
-def visible_text(markdown: str) -> str:
+def visible_text(markdown: str, most: int = MAX_CHARACTERS) -> str:
     text = _PARTS.sub(lambda part: part["code"] or "", without_invisible(markdown)).strip()
-    return text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}\n[cut]"
+    return text if len(text) <= most else f"{text[:most]}\n[cut]"
 
 
 def quoted(text: str) -> str:

@@ -32,6 +32,8 @@ def action(dry_run: bool, as_json: bool) -> None:
         say(f"Would post this review of {draft.commit}:\n\n{draft.body}\n", err=as_json)
         for comment in draft.comments:
             say(f"On {comment.path}:{comment.lines[1]}:\n\n{comment.body}\n", err=as_json)
+    for text in report.unsaid:
+        say(f"Would post:\n\n{text}\n", err=as_json)
     if as_json:
         show_json({"result": report.ending, "message": report.message, "url": report.url})
     if not (as_json and report.ok):
@@ -79,11 +81,13 @@ def _tell_the_runner(report: "Report", environment: Mapping[str, str]) -> None:
     from attractor.views.markdown import line
 
     result = report.result
+    reviewed = bool(result and result.coverage) or report.ending in ("reviewed", "incomplete")
     outputs = {
         "result": report.ending,
-        "findings": len(result.findings) if result else "",
+        "findings": len(result.findings) if result and reviewed else "",
         "cost-usd": f"{result.usage.usd:.4f}" if result and not result.usage.unpriced else "",
-        "review-url": report.url,
+        "review-url": report.url if reviewed else "",
+        "pull-request-url": report.pull_url,
         "run-directory": result.directory if result else "",
     }
     opening = (

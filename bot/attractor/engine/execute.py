@@ -22,7 +22,7 @@ async def execute(
 ) -> Result:
     """The graph must have passed lint. Before the run ends or waits, `conclude` is told if it passed."""
     journal = run.journal
-    memory = Memory.beginning(graph, journal.params)
+    memory = Memory.beginning(graph, journal.params, journal.choices.foreign)
     if run.workspace:
         memory.directory = str(run.workspace.files.directory)
     run.emit(RunStarted(journal.begun.pipeline, journal.directory))

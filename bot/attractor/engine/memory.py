@@ -76,9 +76,9 @@ class Memory:
     """What this walk comes to decides a goal gate in a graph around it."""
 
     @classmethod
-    def beginning(cls, graph: Graph, params: Mapping[str, str]) -> "Memory":
+    def beginning(cls, graph: Graph, params: Mapping[str, str], foreign: bool = False) -> "Memory":
         memory = cls({"iteration": 0})
-        memory.settle(params)
+        (memory.update if foreign else memory.settle)(params)
         memory.enter(graph, keep_goal="goal" in params and "$" not in graph.attributes.get("goal", ""))
         return memory
 

@@ -1,5 +1,6 @@
 """Issues, their comments and labels, and who may write. A pull request is an issue here too."""
 
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
@@ -28,8 +29,10 @@ class Issues:
         self._events.pop(number, None)
         return Issue.model_validate((await self._api.request("GET", f"/issues/{number}")).json())
 
-    async def comments(self, number: int) -> list[Comment]:
-        return [Comment.model_validate(item) async for item in self._api.pages(f"/issues/{number}/comments")]
+    async def comments(self, number: int, since: datetime | None = None) -> list[Comment]:
+        query = {"since": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if since else {}
+        pages = self._api.pages(f"/issues/{number}/comments", **query)
+        return [Comment.model_validate(item) async for item in pages]
 
     async def labellings(self, number: int) -> list[Labelling]:
         """Oldest first."""

@@ -25,7 +25,18 @@ class Runner:
 
 @dataclass(frozen=True)
 class Report:
-    ending: Literal["skipped", "reviewed", "incomplete", "failed"]
+    ending: Literal[
+        "skipped",
+        "reviewed",
+        "incomplete",
+        "failed",
+        "proven",
+        "finished",
+        "waiting",
+        "stopped",
+        "ended",
+        "answered",
+    ]
     message: str
     ok: bool
     """False if something went wrong that the maintainers can put right."""
@@ -34,7 +45,10 @@ class Report:
     result: Result | None = None
     url: str = ""
     unposted: DraftReview | None = None
-    """What a dry run would have posted."""
+    """The review that a dry run would have posted."""
+    unsaid: tuple[str, ...] = ()
+    """The comments that a dry run would have posted."""
+    pull_url: str = ""
 
 
 def skip(reason: str) -> Report:

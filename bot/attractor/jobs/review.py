@@ -6,16 +6,15 @@ from attractor.github.models import PostedReview, Pull
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Report, Runner, skip
 from attractor.llm.providers import default_model
-from attractor.record.faults import Fault
 
 _DEPENDABOT = "dependabot[bot]"
 
 
-def not_owed(pull: Pull, has_key: bool) -> str | None:
+def not_owed(pull: Pull, has_key: bool, asked: bool = False) -> str | None:
     """The reason, if no review is owed."""
     if pull.state != "open":
         return "the pull request is closed"
-    if pull.draft:
+    if pull.draft and not asked:
         return "the pull request is a draft"
     if not has_key and pull.from_fork:
         return "the pull request is from a fork, so GitHub gives this job no secrets"
@@ -31,13 +30,12 @@ def _already(pull: Pull, posted: PostedReview) -> Report:
     return skip(f"{pull.head[:7]} is already reviewed")
 
 
-async def review(number: int, runner: Runner) -> Report:
-    if not runner.access.token:
-        raise Fault("GITHUB_TOKEN is not set. Set it, or leave the action's github-token input out.")
+async def review(number: int, runner: Runner, asked: bool = False) -> Report:
+    """A maintainer who has `asked` gets a review of a draft too."""
     async with Api.open(runner.access) as api:
         pulls = Pulls(api)
         pull = await pulls.get(number)
-        if reason := not_owed(pull, has_key=default_model(runner.environment) is not None):
+        if reason := not_owed(pull, default_model(runner.environment) is not None, asked):
             return skip(reason)
         if posted := await pulls.our_review(pull):
             return _already(pull, posted)

@@ -32,6 +32,8 @@ class Choices(Stored):
     review: bool = False
     """It works on a throwaway copy of the commit in the param `head`, without a network."""
     may_run_code: bool = True
+    foreign: bool = False
+    """Its params hold other people's text, so none may become part of a command's source."""
 
 
 class Begun(Tagged):

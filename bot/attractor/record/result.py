@@ -59,6 +59,9 @@ class Result:
     questions: tuple[Question, ...]
     """Those that it is waiting on."""
     simulated: bool
+    out_of_budget: bool = False
+    last_response: str = ""
+    """What the last model's step said at its end."""
     fault: Fault | None = None
     """What stopped the run."""
     context: dict[str, JsonValue] = field(default_factory=dict)
@@ -76,6 +79,11 @@ class Result:
             for path, visit in journal.visits.items()
             if isinstance(visit, Interrupted) or not visit.routing or path in journal.usage_by_path
         )
+        said = (
+            visit.outcome.context_updates
+            for path, visit in reversed(journal.visits.items())
+            if isinstance(visit, Step) and path in journal.usage_by_path
+        )
         return cls(
             ended.state,
             ended.status,
@@ -89,6 +97,8 @@ class Result:
             journal.begun.pipeline,
             tuple(item for item in asked if isinstance(item, Question)),
             journal.choices.simulate,
+            ended.out_of_budget,
+            str(next(filter(None, (updates.get("last_response") for updates in said)), "")),
         )
 
     @property

@@ -33,6 +33,8 @@ class Draft(Tagged):
     id: str
     tree: str
     """The base with this change alone."""
+    blind: bool = False
+    """No step that had another draft in sight has changed it."""
 
 
 class Expected(Stored):
@@ -136,6 +138,7 @@ class Dossier:
     approval: Approval | None = None
     commits: Commits | None = None
     report: Report | None = None
+    change: Draft | None = None
     proofs: dict[Check, Proof] = field(default_factory=dict)
 
     @classmethod
@@ -144,5 +147,6 @@ class Dossier:
         single = (Ground, Definition, Approval, Commits, Report)
         return cls(
             **{item.kind: item for item in latest if isinstance(item, single)},  # type: ignore[arg-type]
+            change=next((one for one in latest if isinstance(one, Draft) and one.id == "draft:change"), None),
             proofs={item.id: item for item in latest if isinstance(item, Proof)},
         )

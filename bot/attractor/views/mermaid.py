@@ -22,7 +22,7 @@ _MEANINGFUL = re.compile(
 )
 
 
-def as_mermaid(picture: Picture) -> str:
+def as_mermaid(picture: Picture, direction: str = "TD") -> str:
     lines = []
     for box in picture.boxes:
         opening, closing = _BRACKETS.get(box.type, ("[", "]"))
@@ -36,7 +36,7 @@ def as_mermaid(picture: Picture) -> str:
         if names := ",".join(box.name for box in picture.boxes if box.standing == standing):
             lines.append(f"classDef {standing} fill:{look.fill},stroke:{look.stroke},color:#1f2328")
             lines.append(f"class {names} {standing}")
-    return "\n    ".join(["flowchart TD", *lines]) + "\n"
+    return "\n    ".join([f"flowchart {direction}", *lines]) + "\n"
 
 
 def _label(lines: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Brings what a job needs from the checkout's `origin`."""
+"""Fetches from and pushes to the checkout's `origin`."""
 
 import asyncio
 from dataclasses import dataclass
@@ -20,6 +20,15 @@ _PASSING_TROUBLE = (
     "hung up",
     "timed out",
 )
+
+
+class PushRefused(Fault):
+    def __init__(self, ref: str, said: str) -> None:
+        super().__init__(
+            f"Could not push {ref} ({said[:1000]}). Check that the job's permissions include "
+            "`contents: write`, and that no rule forbids it."
+        )
+        self.said = said
 
 
 def tracking_ref(branch: str) -> str:
@@ -56,22 +65,49 @@ class Origin:
 
     async def fetch(self, *wanted: str, depth: int | None = None) -> None:
         # --depth would cut the history of a full clone.
-        arguments = [
-            *([f"--depth={depth}"] if depth and self.repository.shallow_commits else []),
-            "origin",
-            *wanted,
-        ]
+        options = [f"--depth={depth}"] if depth and self.repository.shallow_commits else []
+        await self._read(
+            "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *options, "origin", *wanted
+        )
+
+    async def tips(self, *refs: str) -> dict[str, str]:
+        listing = await self._read("ls-remote", "origin", *refs)
+        return {name: commit for commit, name in map(str.split, listing.splitlines())}
+
+    async def move(self, ref: str, old: str | None, new: str | None) -> bool:
+        """Compares and swaps. None is a ref that doesn't exist. False if it was no longer `old`."""
+        options = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
         for pause in (*_PAUSES, None):
             try:
-                await self.git.output("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *arguments)
-                return
+                await self.git.output(
+                    "push", *options, f"--force-with-lease={ref}:{old or ''}", "origin", f"{new or ''}:{ref}"
+                )
+                return True
             except GitError as error:
-                if pause is None or not any(words in error.said for words in _PASSING_TROUBLE):
+                # A push can be stored and still end in an error.
+                if (now := (await self.tips(ref)).get(ref)) != old:
+                    return now == new
+                if pause is None or not _passing(error):
+                    raise PushRefused(ref, error.said) from None
+                await asyncio.sleep(pause)
+        raise AssertionError
+
+    async def _read(self, *arguments: str) -> str:
+        for pause in (*_PAUSES, None):
+            try:
+                return await self.git.text(*arguments)
+            except GitError as error:
+                if pause is None or not _passing(error):
                     raise Fault(
                         f"Could not fetch from origin ({error.said}). Check that the job's permissions "
                         "include `contents: read`, and that the checkout is of this repository."
                     ) from None
                 await asyncio.sleep(pause)
+        raise AssertionError
+
+
+def _passing(error: GitError) -> bool:
+    return any(words in error.said for words in _PASSING_TROUBLE)
 
 
 async def fetch_contents(git: Git, *commits: str) -> None:

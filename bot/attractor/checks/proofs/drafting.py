@@ -88,7 +88,9 @@ class Drafting:
                 tree = await store.overlay(self._shown, await self._station.changes())
                 beneath = await work.stack(*view.sees)
                 await self._refuse_secrets(beneath, tree)
-                await work.keep(visit.path, view.draft, await store.layer(beneath, tree))
+                await work.keep(
+                    visit.path, view.draft, await store.layer(beneath, tree), sighted=bool(view.sees)
+                )
                 self._holds = work.ground.base, tree
 
     async def _refuse_secrets(self, old: str, new: str) -> None:

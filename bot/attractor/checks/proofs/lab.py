@@ -1,6 +1,8 @@
 """Runs a repository's own commands on a given tree, in a checkout that no step has touched."""
 
 import asyncio
+import json
+import re
 import secrets
 import string
 from collections import Counter
@@ -59,7 +61,10 @@ class Lab:
                 results = Results(command=build, exit_code=built.exit_code, cases=broken, output=built.output)
             else:
                 results = await suite.run(shell, files, self._seconds)
-        return self._work.journal.secrets.scrubbed(results)[0]
+        # A run holds no absolute path, and a reader has no use for the runner's.
+        root = json.dumps(f"{self._station.workspace.files.shown_as}/", ensure_ascii=False)[1:-1].encode()
+        line = self._work.journal.secrets.scrubbed(results)[1]
+        return Results.model_validate_json(re.sub(rb"(?<![\w./-])" + re.escape(root), b"", line))
 
     async def at_base(self, files: Sequence[str] | None) -> Results:
         """Computed once in a run, however often it is resumed."""

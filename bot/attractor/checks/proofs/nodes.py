@@ -50,6 +50,7 @@ _TYPES: Mapping[str, tuple[_Handler, Mapping[str, values.Reader]]] = {
     "work.report": (report, {"ending": str}),
 }
 _PROOFS: Mapping[str, Check] = {"check.red": "red", "check.cheat": "cheat", "check.objections": "critic"}
+_STEERING = ("check.criteria", "check.approved", "work.approve", "work.sync")
 _MOST_CATCHING_UP = 3
 
 
@@ -77,7 +78,13 @@ class Proofs:
     @property
     def node_types(self) -> list[NodeType]:
         return [
-            NodeType(name, partial(self._handle, handler), attributes, evidence=name.startswith("check."))
+            NodeType(
+                name,
+                partial(self._handle, handler),
+                attributes,
+                name.startswith("check."),
+                routing=name in _STEERING,
+            )
             for name, (handler, attributes) in _TYPES.items()
         ]
 

@@ -43,7 +43,9 @@ async def catch_up(work: Work, step: str, place: Place) -> str:
         await work.save(tree, place.base)
     # Nothing is awaited from here on, so no checkpoint holds the drafts of one base with another.
     for name, tree in trees.items():
-        work.journal.propose(step, Draft(id=f"draft:{name}", tree=tree))
+        work.journal.propose(
+            step, Draft(id=f"draft:{name}", tree=tree, blind=work.is_blind(name) and not pushed_to)
+        )
     behind = place.tip is not None and place.fork != place.base
     work.journal.propose(
         step, Ground(base=place.base, tip=place.tip, tree=branch, behind=behind, shared=shared)

@@ -145,12 +145,17 @@ class Work:
             file.parent.mkdir(exist_ok=True)
             write_whole(file, await self.store.pack(tree, [known]), sync=True)
 
-    async def keep(self, step: str, name: str, *layers: Layer) -> None:
-        """Makes these changes to the base the draft."""
+    async def keep(self, step: str, name: str, *layers: Layer, sighted: bool = False) -> None:
+        """Makes these changes to the base the draft. A `sighted` step saw other drafts."""
         tree = await self.store.overlay(self.ground.base, *layers)
         if tree != await self.stack(name):
             await self.save(tree, self.ground.base)
-            self.journal.propose(step, Draft(id=f"draft:{name}", tree=tree))
+            blind = not sighted and (self.is_blind(name) or not await self.layer(name))
+            self.journal.propose(step, Draft(id=f"draft:{name}", tree=tree, blind=blind))
+
+    def is_blind(self, name: str) -> bool:
+        draft = self.journal.proposals.get(f"draft:{name}")
+        return isinstance(draft, Draft) and draft.blind
 
     def require_definition(self, node: str) -> Definition:
         if self.definition is None:

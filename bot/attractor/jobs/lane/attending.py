@@ -1,0 +1,75 @@
+"""Does whatever an issue and its pull request are owed, one label or command at a time."""
+
+import random
+from contextlib import suppress
+from dataclasses import replace
+
+from attractor.github.api import Api
+from attractor.jobs.job import Report, Runner, skip
+from attractor.jobs.lane.lease import REFS, Lease, LeaseLost
+from attractor.jobs.lane.setting import Setting
+from attractor.jobs.lane.thread import Thread
+from attractor.jobs.lane.turn import Turn, closed_under
+from attractor.jobs.lane.wishes import Wish, open_wishes
+from attractor.record.faults import Fault
+
+_PERMISSIONS = "`contents: write`, `issues: write` and `pull-requests: write`"
+_MOST_TURNS = 50
+_SWEPT = 3
+
+
+async def attend(number: int, runner: Runner) -> Report:
+    async with Api.open(runner.access, _PERMISSIONS) as api:
+        setting = await Setting.of(runner, api)
+        reports = await _attend(number, setting)
+        if not reports:
+            return skip("no label or command of a writer's is waiting")
+        if not runner.dry_run:
+            with suppress(Fault):
+                await _sweep(number, setting)
+    weighty = [report for report in reports if report.ending not in ("answered", "skipped")]
+    unsaid = tuple(text for report in reports for text in report.unsaid)
+    return replace((weighty or reports)[-1], unsaid=unsaid)
+
+
+async def _attend(number: int, setting: Setting) -> list[Report]:
+    """It looks again after each turn, since the job of a later event may have been dropped or turned away."""
+    reports: list[Report] = []
+    for _ in range(1 if setting.runner.dry_run else _MOST_TURNS):
+        thread = await Thread.read(number, setting.api, setting.issues, setting.pulls)
+        lease = Lease(setting.origin, thread.number, setting.runner)
+        claim = await lease.look()
+        ticket = claim.ticket
+        unsettled = (ticket.due or closed_under(ticket, thread)) if ticket else lease.exists
+        if not unsettled and not await _wishes(thread, lease, setting):
+            break
+        if not await lease.take():
+            return reports or [skip("another job is at work on this, and will see to what is owed")]
+        try:
+            # Another job may have come and gone since the first look.
+            thread = await Thread.read(number, setting.api, setting.issues, setting.pulls)
+            turn = Turn(setting, thread, lease)
+            if report := await turn.take(await _wishes(thread, lease, setting)):
+                reports.append(replace(report, unsaid=tuple(turn.voice.unsaid)))
+        except LeaseLost as lost:
+            return [*reports, Report("skipped", str(lost), ok=True)]
+        except BaseException:
+            with suppress(Fault):
+                await lease.release(remembered=False)
+            raise
+        await lease.release(turn.remembered)
+    return reports
+
+
+async def _wishes(thread: Thread, lease: Lease, setting: Setting) -> list[Wish]:
+    consumed = lease.claim.consumed | thread.consumed
+    return await open_wishes(thread, consumed, setting.trusted.settings.pipelines.by_label, setting.issues)
+
+
+async def _sweep(number: int, setting: Setting) -> None:
+    """Ends a few runs whose issue or pull request was closed with no event to say so."""
+    names = [name.removeprefix(REFS) for name in await setting.origin.tips(f"{REFS}*")]
+    others = [int(name) for name in names if name.isdecimal() and int(name) != number]
+    for other in random.sample(others, min(len(others), _SWEPT)):
+        if (await setting.issues.get(other)).state != "open":
+            await _attend(other, setting)

@@ -1,0 +1,101 @@
+"""What a label or a command is owed. Pure."""
+
+from dataclasses import dataclass
+
+from attractor.jobs.lane.claim import Ticket
+from attractor.jobs.lane.thread import Thread
+from attractor.jobs.lane.wishes import LABEL, Wish, standing_label
+from attractor.record.faults import did_you_mean
+from attractor.record.questions import Question
+from attractor.runs.settings import OWN_COMMANDS, PipelineSettings
+
+
+@dataclass(frozen=True)
+class Start:
+    pipeline: str
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class GoOn:
+    answer: str = ""
+    gate: str = ""
+
+
+@dataclass(frozen=True)
+class End:
+    ending: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    template: str
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Review:
+    pass
+
+
+Step = Start | GoOn | End | Reply | Review | None
+
+
+def decide(
+    wish: Wish, thread: Thread, ticket: Ticket | None, gate: Question | None, bound: PipelineSettings
+) -> Step:
+    word = wish.word
+    if word in ("help", "status"):
+        return Reply(word)
+    if not thread.is_open(wish.on):
+        return Reply("closed")
+    if word == "cancel":
+        return End("cancelled") if ticket else Reply("no_run")
+    if word == "pause":
+        return (
+            None if ticket and ticket.paused_in == wish.id else Reply("not_working" if ticket else "no_run")
+        )
+    if word == "resume":
+        return GoOn() if ticket else _again(wish, thread, bound)
+    if ticket and gate and (answer := answer_to(gate, wish)):
+        return GoOn(answer, gate.id) if wish.id > ticket.asked_in else Reply("too_early")
+    if word == "abandon":
+        return End("abandoned") if ticket else Reply("no_run")
+    if word == "review":
+        return Review() if thread.is_pull(wish.on) else Reply("needs_pull")
+    if start := _start(wish, bound):
+        return Reply("busy") if ticket and ticket.pipeline != start.pipeline else start
+    if word in ("approve", "revise"):
+        return Reply("no_choice" if gate else "no_gate")
+    return Reply("help", did_you_mean(word, [*OWN_COMMANDS, *bound.by_command]) if word != "run" else "")
+
+
+def answer_to(gate: Question, wish: Wish) -> str | None:
+    """Free text needs `revise`, so that a mistyped command is never taken for it."""
+    whole = f"{wish.word} {wish.text}".strip()
+    if wish.word == LABEL:
+        return None
+    if wish.word == "revise" and wish.text and gate.freeform:
+        return wish.text if gate.choose(wish.text) is gate.freeform else f"Revise: {wish.text}"
+    return next((text for text in (whole, wish.word) if gate.choose(text) not in (None, gate.freeform)), None)
+
+
+def _start(wish: Wish, bound: PipelineSettings) -> Start | None:
+    if wish.word == LABEL:
+        return Start(wish.text)
+    if wish.word == "run" and wish.text:
+        name, _, text = " ".join(wish.text.split(maxsplit=1)).partition(" ")
+        return Start(name.strip("`").removesuffix(".dot"), text)
+    return Start(bound.by_command[wish.word], wish.text) if wish.word in bound.by_command else None
+
+
+def _again(wish: Wish, thread: Thread, bound: PipelineSettings) -> Start | Reply:
+    """After an ending that wanted something of a person, the issue's label is tried afresh."""
+    label, notice = standing_label(thread, bound.by_label), thread.latest("notice")
+    if (
+        not label
+        or wish.on != thread.number
+        or (notice and notice.fields.get("state") in ("proven", "finished"))
+    ):
+        return Reply("no_run")
+    return Start(bound.by_label[label.label.lower()])

@@ -1,0 +1,96 @@
+"""From an issue or a pull request to the params of a run."""
+
+from datetime import datetime
+
+from attractor.checks.criteria import Criteria, choose_criteria, has_criteria
+from attractor.checks.prose import visible_text
+from attractor.github.commands import commands_in
+from attractor.github.models import Comment, Pull
+from attractor.graph import values
+from attractor.graph.variables import variables_in
+from attractor.jobs.lane.claim import Ticket
+from attractor.jobs.lane.setting import Setting
+from attractor.jobs.lane.thread import Thread
+from attractor.record.faults import Fault
+from attractor.runs.pipelines import Pipeline
+
+MAX_BODY = 30_000
+MAX_DISCUSSION = 20_000
+
+
+class Declined(Fault):
+    """The run is not begun, and nothing is broken. Its message says what a person should do."""
+
+
+class NoCriteria(Declined):
+    pass
+
+
+async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting: Setting) -> dict[str, str]:
+    order, graph = ticket.order, pipeline.graph
+    pull = thread.pull if thread.is_pull(ticket.subject) else None
+    subject = pull or thread.issue
+    edit = await setting.issues.last_edit(ticket.subject)
+    if edit and edit.at >= order.at and not await setting.issues.may_write(edit.editor):
+        raise Declined("Its text was edited after the run was asked for. Read it again, then ask again.")
+    text = f"# {visible_text(subject.title)}\n\n{visible_text(subject.body or '', MAX_BODY)}"
+    params = {
+        "issue": "\n\n".join(
+            [text, *([] if pull else _discussion(thread.comments[ticket.subject], order.at))]
+        ),
+        "title": visible_text(subject.title),
+        "number": str(ticket.subject),
+        "text": visible_text(order.text, MAX_BODY),
+    }
+    goal = graph.attributes.get("goal", "")
+    if "goal" in variables_in(goal or "\n".join(pipeline.files.values())):
+        params["goal"] = params["text"] or params["issue"]
+    if graph.of_type("check.criteria"):
+        params["criteria"] = (await criteria_of(thread, setting)).text
+    if "remarks" in values.names(graph.attributes.get("params", "")):
+        if pull is None:
+            raise Declined("It addresses review comments, so ask for it on a pull request.")
+        params["remarks"] = await _remarks(pull, params["text"], setting)
+    return params
+
+
+async def criteria_of(thread: Thread, setting: Setting) -> Criteria:
+    """Only a writer's comment counts. The issue's own text is anyone's."""
+    posted = [comment for comment in thread.comments[thread.number] if has_criteria(comment.body)]
+    by_writers = [(one.author, one.body) for one in posted if await setting.issues.may_write(one.author)]
+    if (criteria := choose_criteria(by_writers)) is None:
+        raise NoCriteria("No comment by a maintainer holds acceptance criteria.")
+    return criteria
+
+
+def _discussion(comments: list[Comment], until: datetime) -> list[str]:
+    """The newest comments that whoever started the run could have read."""
+    kept, room = [], MAX_DISCUSSION
+    for comment in reversed(comments):
+        only_a_command = "\n" not in comment.body.strip() and commands_in(comment.body)
+        if comment.updated_at <= until and not only_a_command and not has_criteria(comment.body):
+            kept.append(f"## A comment by {comment.author}\n\n{visible_text(comment.body)}")
+            if (room := room - len(kept[-1])) < 0:
+                kept[-1] = "[Earlier comments are left out.]"
+                break
+    return kept[::-1]
+
+
+async def _remarks(pull: Pull, asked: str, setting: Setting) -> str:
+    """Those of writers, and the bot's own findings."""
+    said = []
+    for remark in await setting.pulls.remarks(pull.number):
+        own = await setting.api.is_us(remark.author)
+        if (own and remark.path) or (not own and await setting.issues.may_write(remark.author)):
+            place = f" on {remark.path}{f':{remark.line}' if remark.line else ''}" if remark.path else ""
+            said.append(f"## {remark.author}{place}\n\n{visible_text(remark.body)}")
+    text = "\n\n".join([*said, *([f"## With the command\n\n{asked}"] if asked else [])])
+    if not text:
+        raise Declined(
+            "No review comment by a maintainer is unresolved. Add one, or say what to do after the command."
+        )
+    if len(text) > MAX_BODY + MAX_DISCUSSION:
+        raise Declined(
+            f"The comments pass the limit of {MAX_BODY + MAX_DISCUSSION:,} characters. Resolve some first."
+        )
+    return text

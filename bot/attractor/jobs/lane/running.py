@@ -1,0 +1,139 @@
+"""Takes a run as far as it goes in this job, keeping it in its ref and listening for `pause` and `cancel`."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from attractor.checks.criteria import read_criteria
+from attractor.engine.nodes import Visit
+from attractor.jobs.lane.branch import Branch
+from attractor.jobs.lane.claim import Ticket
+from attractor.jobs.lane.inputs import params_for
+from attractor.jobs.lane.lease import Lease, LeaseLost
+from attractor.jobs.lane.setting import Setting
+from attractor.jobs.lane.thread import Thread
+from attractor.jobs.lane.voice import Voice
+from attractor.jobs.lane.wishes import Wish, commands
+from attractor.record import lock
+from attractor.record.entries import Choices
+from attractor.record.faults import Fault
+from attractor.record.journal import Journal
+from attractor.record.result import Result
+from attractor.record.usage import Usage
+from attractor.runs import resuming
+from attractor.runs.launch import begin
+from attractor.runs.locate import from_shelf
+from attractor.runs.pipelines import Pipeline
+from attractor.runs.plan import Plan
+from attractor.runs.sources import Pinned, Shelf
+from attractor.views.status import working_text
+
+
+@dataclass
+class Running:
+    setting: Setting
+    thread: Thread
+    lease: Lease
+    voice: Voice
+    branch: Branch | None = None
+    stopped_by: Wish | None = None
+    closed: bool = False
+    """The issue or pull request was closed while the run was at work."""
+    _saved: Usage | None = None
+    _task: asyncio.Task[Result] | None = None
+
+    @property
+    def ticket(self) -> Ticket:
+        assert self.lease.claim.ticket
+        return self.lease.claim.ticket
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the order has been carried out, so that only the telling is left."""
+        ended = Journal.read(self.lease.directory).ended if self.lease.journal_bytes else None
+        fresh = self.lease.journal_bytes > self.ticket.order.journal_bytes
+        return ended is not None and (fresh or ended.state in ("finished", "failed"))
+
+    async def run(self) -> None:
+        """The journal says how it ended. A fault that kept the run from going is raised."""
+        self._task = asyncio.create_task(self._go())
+        await self.lease.during(self._task, lambda: self._keep(None))
+        if not self._task.cancelled() and isinstance(fault := self._task.result().fault, LeaseLost):
+            raise fault
+
+    async def _go(self) -> Result:
+        setting, ticket, lease, thread = self.setting, self.ticket, self.lease, self.thread
+        shelf, order = Shelf(setting.trusted.files), ticket.order
+        pull = thread.pull if thread.is_pull(ticket.subject) else None
+        self.branch = await Branch.of(setting, thread.number, pull, lease.save)
+        if not lease.journal_bytes:
+            pipeline = from_shelf(ticket.pipeline, shelf)
+            params = await params_for(pipeline, ticket, thread, setting)
+            await self.branch.clear_the_way(thread.pull)
+            criteria = read_criteria(params.get("criteria", ""))
+            lease.amend(issue=thread.digest, criteria=criteria.digest if criteria else "")
+            return await begin(self._plan(pipeline, params, Choices(foreign=True)))
+        with lock.holding(lease.directory):
+            journal, pipeline = Journal.read(lease.directory), Pipeline.pinned(lease.directory)
+            assert isinstance(pipeline.source, Pinned)
+            pipeline = replace(pipeline, source=replace(pipeline.source, behind=shelf))
+            unanswered = any(question.id == order.gate for question in Result.of(journal).questions)
+            answer, gate = (order.text, order.gate) if unanswered else (None, None)
+            return await resuming.go_on(
+                self._plan(pipeline, journal.params, journal.choices), journal, None, answer, gate
+            )
+
+    def _plan(self, pipeline: Pipeline, params: dict[str, str], choices: Choices) -> Plan:
+        setting, runner = self.setting, self.setting.runner
+        return Plan(
+            pipeline,
+            params,
+            setting.origin.repository.root,
+            self.lease.directory,
+            runner.environment,
+            setting.trusted,
+            choices,
+            emit=runner.emit,
+            destination=self.branch,
+            before_step=self._before_step,
+            began=setting.began,
+        )
+
+    async def _before_step(self, visit: Visit) -> None:
+        """What a model has done is stored before the next step, and so is all that comes before a model."""
+        journal = visit.run.journal
+        if visit.graph.child_file(visit.node) or (
+            journal.usage == self._saved and visit.node.type != "codergen"
+        ):
+            return
+        self._saved = journal.usage
+        await self._keep(working_text(Result.of(journal), visit.path), listen=visit.node.type == "codergen")
+        await asyncio.sleep(0)  # if that has stopped the run, the step doesn't begin
+
+    async def _keep(self, status: str | None, listen: bool = True) -> None:
+        try:
+            await self.lease.save()
+        except LeaseLost:
+            raise
+        except Fault:
+            # While GitHub is down the work goes on, and the next save holds all of it.
+            return
+        with suppress(Fault):
+            if status:
+                await self.voice.status(status, self.lease.claim.consumed)
+            if listen:
+                await self._listen()
+
+    async def _listen(self) -> None:
+        issues, ticket = self.setting.issues, self.ticket
+        since = ticket.order.at - timedelta(seconds=1)
+        for on in self.thread.comments:
+            for wish in await commands(
+                on, await issues.comments(on, since), self.lease.claim.consumed, issues
+            ):
+                if wish.word in ("pause", "cancel", "abandon"):
+                    self.stopped_by = wish
+        self.closed = (await issues.get(ticket.subject)).state != "open"
+        if (self.stopped_by or self.closed) and self._task and not self._task.cancelling():
+            self._task.cancel()

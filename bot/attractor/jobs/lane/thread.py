@@ -1,0 +1,95 @@
+"""An issue with the bot's pull request for it, or any other pull request, as GitHub has them now."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+
+from pydantic import JsonValue
+
+from attractor.github.api import Api
+from attractor.github.issues import Issues
+from attractor.github.markers import read_marker
+from attractor.github.models import Comment, Issue, Labelling, Pull
+from attractor.github.pulls import Pulls
+from attractor.jobs.lane.claim import Consumed
+
+KINDS = ("status", "notice", "reply")
+
+_OWN_BRANCH = re.compile(r"attractor/issue-([1-9]\d{0,9})")
+
+
+def own_branch(number: int) -> str:
+    return f"attractor/issue-{number}"
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A comment of the bot's."""
+
+    comment: Comment
+    kind: str
+    fields: dict[str, JsonValue]
+
+
+@dataclass(frozen=True)
+class Thread:
+    issue: Issue
+    pull: Pull | None
+    comments: dict[int, list[Comment]]
+    """Other people's, by the number that they are on."""
+    ours: list[Marked]
+    labellings: list[Labelling]
+
+    @classmethod
+    async def read(cls, number: int, api: Api, issues: Issues, pulls: Pulls) -> "Thread":
+        issue, pull = await issues.get(number), None
+        if issue.is_pull:
+            pull = await pulls.get(number)
+            if not pull.from_fork and (own := _OWN_BRANCH.fullmatch(pull.head_branch)):
+                issue = await issues.get(int(own[1]))
+        if not issue.is_pull and not (pull and pull.state == "open"):
+            pull = await pulls.of_branch(own_branch(issue.number))
+        comments: dict[int, list[Comment]] = {}
+        ours = []
+        for on in dict.fromkeys([issue.number, *([pull.number] if pull else [])]):
+            comments[on] = []
+            for comment in await issues.comments(on):
+                marked = _marked(comment)
+                if marked and await api.is_us(comment.author):
+                    ours.append(marked)
+                elif not comment.by_bot:
+                    comments[on].append(comment)
+        labellings = await issues.labellings(issue.number) if issue.labels and not issue.is_pull else []
+        return cls(issue, pull, comments, sorted(ours, key=lambda one: one.comment.id), labellings)
+
+    @property
+    def number(self) -> int:
+        return self.issue.number
+
+    @property
+    def consumed(self) -> Consumed:
+        """Each of the bot's comments holds it, so deleting one forgets nothing."""
+        consumed = Consumed()
+        for marked in self.ours:
+            with suppress(ValueError):
+                consumed |= Consumed.model_validate(marked.fields.get("consumed"))
+        return consumed
+
+    @property
+    def digest(self) -> str:
+        return sha256(f"{self.issue.title}\0{self.issue.body or ''}".encode(errors="replace")).hexdigest()
+
+    def latest(self, kind: str) -> Marked | None:
+        return next((marked for marked in reversed(self.ours) if marked.kind == kind), None)
+
+    def is_pull(self, number: int) -> bool:
+        return self.pull is not None and self.pull.number == number
+
+    def is_open(self, number: int) -> bool:
+        return (self.pull.state if self.pull and self.is_pull(number) else self.issue.state) == "open"
+
+
+def _marked(comment: Comment) -> Marked | None:
+    found = (Marked(comment, kind, fields) for kind in KINDS if (fields := read_marker(kind, comment.body)))
+    return next(found, None)

@@ -1,0 +1,51 @@
+"""The bot's comments on a thread. Each opens with a marker, so saying a thing twice posts it once."""
+
+from dataclasses import dataclass, field
+
+from attractor.github.markers import write_marker
+from attractor.jobs.lane.claim import Consumed
+from attractor.jobs.lane.setting import Setting
+from attractor.jobs.lane.thread import Thread
+
+
+@dataclass
+class Voice:
+    setting: Setting
+    thread: Thread
+    remembered: Consumed = field(init=False)
+    """What the comments say has been consumed."""
+    unsaid: list[str] = field(default_factory=list)
+    url: str = ""
+    """Of the latest comment."""
+
+    def __post_init__(self) -> None:
+        status = self.thread.latest("status")
+        self._status = (status.comment.id, status.comment.body) if status else None
+        self.remembered = self.thread.consumed
+
+    async def say(self, kind: str, on: int, key: str, text: str, consumed: Consumed, state: str = "") -> int:
+        """`key` names what it answers. Gives the comment's id."""
+        said = (one.comment for one in self.thread.ours if one.kind == kind and one.fields.get("key") == key)
+        if comment := next(said, None):
+            self.url = comment.url
+            return comment.id
+        body = write_marker(
+            kind, key=key, state=state, consumed=consumed.model_dump()
+        ) + self.setting.secrets.redact(text)
+        if self.setting.runner.dry_run:
+            self.unsaid.append(body)
+            return 0
+        comment = await self.setting.issues.post(on, body)
+        self.url, self.remembered = comment.url, self.remembered | consumed
+        return comment.id
+
+    async def status(self, text: str, consumed: Consumed) -> None:
+        """The one comment that is kept up to date."""
+        body = write_marker("status", consumed=consumed.model_dump()) + self.setting.secrets.redact(text)
+        if self.setting.runner.dry_run or (self._status and self._status[1] == body):
+            return
+        if self._status and await self.setting.issues.edit(self._status[0], body):
+            self._status = self._status[0], body
+        else:
+            self._status = (await self.setting.issues.post(self.thread.number, body)).id, body
+        self.remembered |= consumed

@@ -1,0 +1,78 @@
+"""The labels and commands that writers have given, and that have not been acted on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from attractor.github.commands import commands_in
+from attractor.github.issues import Issues
+from attractor.github.models import Comment, Labelling
+from attractor.jobs.lane.claim import Consumed, Order
+from attractor.jobs.lane.thread import Thread
+
+LABEL = " label"
+"""The word of a label's wish, which no command can have."""
+
+
+@dataclass(frozen=True)
+class Wish:
+    word: str
+    text: str
+    """For a label, the pipeline that it is bound to."""
+    id: int
+    on: int
+    by: str
+    at: datetime
+
+    @property
+    def key(self) -> str:
+        return f"{'label' if self.word == LABEL else 'comment'}-{self.id}"
+
+    @property
+    def consumed(self) -> Consumed:
+        return Consumed(label=self.id) if self.word == LABEL else Consumed(comments={str(self.on): self.id})
+
+    def order(self, text: str = "", gate: str = "", journal_bytes: int = 0) -> Order:
+        return Order(id=self.key, by=self.by, at=self.at, text=text, gate=gate, journal_bytes=journal_bytes)
+
+
+def standing_label(thread: Thread, bound: Mapping[str, str]) -> Labelling | None:
+    """Of the bound labels that the issue has now, the one that was added last."""
+    present = {label.lower() for label in thread.issue.labels} & bound.keys()
+    return next((one for one in reversed(thread.labellings) if one.label.lower() in present), None)
+
+
+async def commands(on: int, comments: Iterable[Comment], consumed: Consumed, issues: Issues) -> list[Wish]:
+    """A comment's first command is the one that counts."""
+    wishes = []
+    for comment in comments:
+        if comment.id > consumed.comments.get(str(on), 0) and not comment.by_bot:
+            given = commands_in(comment.body)
+            if given and await issues.may_write(comment.author):
+                wishes.append(
+                    Wish(given[0].word, given[0].text, comment.id, on, comment.author, comment.created_at)
+                )
+    return wishes
+
+
+async def open_wishes(
+    thread: Thread, consumed: Consumed, bound: Mapping[str, str], issues: Issues
+) -> list[Wish]:
+    """Oldest first."""
+    wishes = [
+        wish for on, said in thread.comments.items() for wish in await commands(on, said, consumed, issues)
+    ]
+    # A second approval, given while the first was being acted on, is owed nothing.
+    notice = thread.latest("notice")
+    wishes = [wish for wish in wishes if wish.word != "approve" or not notice or wish.id > notice.comment.id]
+    present = (
+        {label.lower() for label in thread.issue.labels} & bound.keys()
+        if thread.is_open(thread.number)
+        else ()
+    )
+    for one in {one.label.lower(): one for one in thread.labellings if one.label.lower() in present}.values():
+        if one.id > consumed.label and await issues.may_write(one.actor):
+            wishes.append(
+                Wish(LABEL, bound[one.label.lower()], one.id, thread.number, one.actor, one.created_at)
+            )
+    return sorted(wishes, key=lambda wish: (wish.at, wish.word != LABEL, wish.id))

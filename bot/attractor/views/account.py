@@ -1,0 +1,182 @@
+"""Where a run stands, as its comments and its pull request tell it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from attractor.checks.criteria import Criteria
+from attractor.checks.prose import without_invisible
+from attractor.record.outcome import Status
+from attractor.record.questions import Question, split_label
+from attractor.record.result import Result, Stage
+from attractor.record.templates import Templates
+from attractor.record.work import Check, Commits, Dossier
+from attractor.views import figures, markdown
+from attractor.views.status import spent, status_text
+from attractor.views.work import counts, proofs_of, repeat_command
+
+State = Literal["proven", "finished", "waiting", "stopped", "ended", "failed"]
+
+_MOST_BYTES = 60_000
+_ROOMS = (3_000, 600, 80)
+"""How many characters each long text gets. The first that lets the whole fit is used."""
+
+
+def _output(text: str, room: int, language: str = "") -> str:
+    text = without_invisible(text).strip("\n")
+    return markdown.fence(text if len(text) <= room else f"[…]\n{text[-room:]}", language)
+
+
+def _clipped(text: str, room: int) -> str:
+    return text if len(text) <= room else f"{text[:room]}…"
+
+
+def commands_of(gate: Question) -> Iterator[str]:
+    for choice in gate.choices:
+        words = " ".join(split_label(choice.label)[1].lower().split())
+        yield f"/attractor {words if gate.choose(words) == choice else choice.key}"
+    if gate.freeform:
+        yield "/attractor revise TEXT"
+
+
+templates = Templates(
+    __file__,
+    code=markdown.code,
+    line=markdown.line,
+    cell=markdown.cell,
+    prose=markdown.prose,
+    output=_output,
+    clipped=_clipped,
+    counts=counts,
+    counted=figures.counted,
+    commands=commands_of,
+    spent=spent,
+    state=figures.state,
+    duration=figures.duration,
+    cost=figures.cost,
+)
+
+
+@dataclass(frozen=True)
+class Account:
+    pipeline: str
+    result: Result | None
+    """None if the run never began."""
+    criteria: Criteria | None = None
+    ended_as: str = ""
+    """An ending that is not the pipeline's own, such as cancelled."""
+    fault: str = ""
+    """What kept the run from going, if its journal doesn't say."""
+    paused_by: str = ""
+    refused: str = ""
+    """The patch that GitHub would not take."""
+    issue: int | None = None
+    """None for a run on a pull request."""
+    approver: str = ""
+    anew: bool = False
+    edited: bool = False
+    ci_waits: bool = False
+    pull: int | None = None
+    by_hand: bool = False
+    """A person opened the pull request, so its description is theirs."""
+    compare: str = ""
+    """Where the pull request can be opened, if GitHub would not let the bot."""
+    trouble: str = ""
+
+    @cached_property
+    def work(self) -> Dossier:
+        return self.result.work if self.result else Dossier()
+
+    @property
+    def commits(self) -> Commits | None:
+        return self.work.commits
+
+    @property
+    def gate(self) -> Question | None:
+        """Gates are asked one at a time."""
+        return next(iter(self.result.questions), None) if self.result else None
+
+    @property
+    def ending(self) -> str:
+        finished = self.result is not None and self.result.state == "finished"
+        return self.ended_as or (self.work.report.ending if finished and self.work.report else "")
+
+    @property
+    def state(self) -> State:
+        if self.ending:
+            return "ended"
+        if self.result is None:
+            return "stopped" if self.paused_by else "failed"
+        if self.fault or self.paused_by:
+            return "stopped"
+        proven = (
+            self.result.state == "finished" and self.work.definition and self.commits and self.commits.proven
+        )
+        return "proven" if proven else self.result.state
+
+    @property
+    def ready(self) -> bool:
+        """For review. A pipeline that has no proofs is taken at its word, and its pull request says so."""
+        if self.state != "finished" or not self.result or not self.commits:
+            return self.state == "proven"
+        return self.commits.proven or (not self.work.proofs and self.result.status is Status.SUCCESS)
+
+    @property
+    def ok(self) -> bool:
+        return (self.state not in ("stopped", "failed") or bool(self.paused_by)) and not self.compare
+
+    @property
+    def title(self) -> str:
+        assert self.commits
+        unproven = self.commits.holds == "all" and not self.ready and self.work.proofs
+        return f"{'Unproven: ' if unproven else ''}{self.commits.title}"[:250]
+
+    @property
+    def reason(self) -> str:
+        return self.fault or (self.result.reason if self.result else "")
+
+    @property
+    def message(self) -> str:
+        lead = self._render("lead").partition("\n")[0].replace("**", "")
+        return " ".join(
+            filter(None, (lead, self.reason if self.state in ("stopped", "failed") else "", self.trouble))
+        )
+
+    @property
+    def setbacks(self) -> list[Stage]:
+        """The last two steps that failed."""
+        stages = self.result.stages if self.result else ()
+        parents = {stage.path.rpartition("/")[0] for stage in stages}
+        return [stage for stage in stages if stage.status is Status.FAIL and stage.path not in parents][-2:]
+
+    def fared(self, check: Check, names: list[str]) -> str:
+        """How these tests did in a proof."""
+        proof = next((proof for proof in proofs_of(self.work) if proof.id == check), None)
+        if proof is None or not proof.states:
+            return "not run"
+        states = {state for name in names for state in proof.states.get(name, {}).values() or ["absent"]}
+        return "pass" if states - {"skipped"} == {"passed"} else "fail"
+
+    def notice(self) -> str:
+        return self._render("notice")
+
+    def description(self) -> str:
+        return self._render("description")
+
+    def status(self, link: str) -> str:
+        lead = self._render("lead").partition("\n")[0]
+        return status_text(f"{lead} [Details]({link})" if link else lead, self.result)
+
+    def summary(self) -> str:
+        stages = templates.render("stages", result=self.result) if self.result else ""
+        return f"{self.notice()}\n\n{stages}"
+
+    def _render(self, name: str) -> str:
+        repeat = repeat_command(self.commits, bool(self.criteria)) if self.commits else ""
+        for room in _ROOMS:
+            text = templates.render(name, it=self, proofs=proofs_of(self.work), repeat=repeat, room=room)
+            if len(text.encode()) <= _MOST_BYTES:
+                return text
+        # Cutting could leave a block of code open or shut, and with that make its text live.
+        return f"{templates.render('lead', it=self, room=0)}\n\nThe rest is too long for GitHub."

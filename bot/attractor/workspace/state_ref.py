@@ -1,0 +1,67 @@
+"""Files kept in a ref at `origin`. A write succeeds only if nobody else has written since our last look."""
+
+import json
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from attractor.record.faults import Fault
+from attractor.workspace.origin import Origin
+
+_OUTGOING = "refs/attractor/outgoing"
+
+
+class StateRef:
+    def __init__(self, origin: Origin, name: str) -> None:
+        self._origin = origin
+        self._repository = origin.repository
+        self.name = name
+        self.commit: str | None = None
+
+    async def look(self) -> None:
+        self.commit = (await self._origin.tips(self.name)).get(self.name)
+        if self.commit and not await self._repository.commit(self.commit):
+            await self._origin.fetch(self.commit, depth=1)
+
+    async def read(self, path: str) -> bytes | None:
+        return (
+            await self._repository.git.output("cat-file", "blob", f"{self.commit}:{path}")
+            if self.commit
+            else None
+        )
+
+    async def extract(self, folder: str, directory: Path) -> None:
+        for path in await self._repository.entries(self.commit, folder) if self.commit else ():
+            target = directory / Path(path).relative_to(folder)
+            if ".." in Path(path).parts:
+                raise Fault(f"{self.name} holds the path {path}, and is corrupt. Delete that ref.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(await self.read(path) or b"")
+
+    async def write(self, files: Mapping[str, bytes]) -> bool:
+        """Each commit follows the last, so that a push carries only what is new."""
+        header = [
+            f"reset {_OUTGOING}",
+            f"commit {_OUTGOING}",
+            "mark :1",
+            f"committer Attractor <attractor@localhost> {int(time.time())} +0000",
+            "data 11\nCheckpoint",
+            *([f"from {self.commit}"] if self.commit else []),
+            "deleteall",
+        ]
+        stream = [f"{line}\n".encode() for line in header]
+        for path, content in files.items():
+            quoted = json.dumps(path, ensure_ascii=False)
+            stream += [f"M 100644 inline {quoted}\ndata {len(content)}\n".encode(), content, b"\n"]
+        made = await self._repository.git.output(
+            "fast-import", "--quiet", "--force", stdin=b"".join([*stream, b"\nget-mark :1\n"])
+        )
+        return await self._move(made.decode().strip())
+
+    async def delete(self) -> bool:
+        return self.commit is None or await self._move(None)
+
+    async def _move(self, commit: str | None) -> bool:
+        if moved := await self._origin.move(self.name, self.commit, commit):
+            self.commit = commit
+        return moved
