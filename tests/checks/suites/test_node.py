@@ -54,6 +54,12 @@ def test_jest_is_told_to_keep_going_and_to_leave_snapshots_alone(project):
     assert words[-1].endswith("/.a.test.js$")
 
 
+@needs_node
+def test_tests_in_jests_own_process_see_only_the_arguments_that_it_was_given(project):
+    project.write({"node_modules/jest/bin/jest.js": "setImmediate(() => console.log(process.argv.slice(2)))"})
+    assert project.run("node node_modules/jest/bin/jest.js -i").output == "[ '-i' ]"
+
+
 def report(*files):
     return json.dumps({"numFailedTests": 1, "testResults": files})
 

@@ -1,7 +1,7 @@
 // A Mocha reporter. It also loads files one at a time, since Mocha gives up at the first that fails.
 "use strict";
 const path = require("path");
-const { plan, openReport } = require("./report.cjs");
+const { plan, openReport, restoreArguments } = require("./report.cjs");
 
 const loaded = require(process.env.ATTRACTOR_MOCHA);
 const Mocha = loaded.Mocha || loaded;
@@ -10,6 +10,7 @@ const others = new Set(plan.others);
 const UNLOADED = "could not be loaded";
 
 function* singly(mocha) {
+  restoreArguments();
   const files = mocha.files.filter((file) => !others.has(path.resolve(file)));
   for (const file of files) {
     mocha.files = [file];

@@ -71,6 +71,10 @@ const RUNNERS = {
 };
 
 function main() {
+  // pnpm hands a setting of false to its scripts as an empty one, which a pnpm in them takes for unset.
+  for (const name of Object.keys(process.env)) {
+    if (name.startsWith("pnpm_config_") && process.env[name] === "false") process.env[name.slice(1)] = "false";
+  }
   const script = fs.existsSync(process.argv[1] || "") ? fs.realpathSync(process.argv[1]) : "";
   const [, home, name] = /^(.*\/node_modules\/((?:@[^/]+\/)?[^/]+))\//.exec(script) || [];
   const runner = script.endsWith("/react-scripts/scripts/test.js") ? jest : RUNNERS[name];
@@ -83,7 +87,8 @@ function main() {
   if (!runner && !isBuiltIn) return;
   // Its workers, and runners that the tests themselves start, are left alone.
   delete process.env.ATTRACTOR_NODE;
-  const { plan, newReport } = require("./report.cjs");
+  const { plan, newReport, restoreArguments } = require("./report.cjs");
+  if (runner === jest) setImmediate(restoreArguments);
   if (isBuiltIn) builtIn(plan);
   process.argv.push(...runner(process.argv.splice(2), plan, newReport(), home));
 }

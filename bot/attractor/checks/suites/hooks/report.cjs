@@ -4,6 +4,7 @@ const { openSync, writeSync } = require("fs");
 const path = require("path");
 const plan = require("./plan.json");
 
+const given = process.argv.slice(2);
 const { stringify } = JSON;
 const newReport = () => `${plan.reports}/${process.pid}-${process.hrtime().join("-")}`;
 const whole = (text) => Buffer.from(text).toString();
@@ -24,4 +25,7 @@ function openReport() {
   };
 }
 
-module.exports = { plan, newReport, openReport };
+// Tests that run in the runner's own process may parse its arguments.
+const restoreArguments = () => process.argv.splice(2, Infinity, ...given);
+
+module.exports = { plan, newReport, openReport, restoreArguments };
