@@ -6,6 +6,7 @@ import click
 
 from attractor import __version__
 from attractor.cli.action import action
+from attractor.cli.demo import demo
 from attractor.cli.doctor import doctor
 from attractor.cli.graph import graph
 from attractor.cli.init import init
@@ -13,7 +14,7 @@ from attractor.cli.lint import lint
 from attractor.cli.listing import listing
 from attractor.cli.output import complain
 from attractor.cli.prove import prove
-from attractor.cli.review import demo, review
+from attractor.cli.review import review
 from attractor.cli.run import resume, run
 from attractor.cli.trace import trace
 from attractor.record.faults import Fault

@@ -1,10 +1,15 @@
-"""The sample repository, with a branch to review."""
+"""The sample repository, with a branch to review and an issue to fix."""
 
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from attractor.runs.sources import SHIPPED
+from attractor.runs.directory import new_run_directory, runs_directory
+from attractor.runs.locate import from_shelf
+from attractor.runs.plan import Plan
+from attractor.runs.settings import Settings
+from attractor.runs.sources import SHIPPED, Shelf
+from attractor.runs.trusted import Trusted
 from attractor.workspace.git import Git
 
 SAMPLE = SHIPPED / "sample"
@@ -25,3 +30,11 @@ async def create_sample(directory: Path, environment: Mapping[str, str]) -> None
     await git.output("switch", "--quiet", "--create", "order-search")
     await git.output("apply", "--index", str(SAMPLE / "change.patch"))
     await git.output("commit", "--quiet", f"--file={SAMPLE / 'change.txt'}")
+
+
+def issue_plan(directory: Path, environment: Mapping[str, str]) -> Plan:
+    """For a bug that the sample's change has brought in."""
+    params = {"issue": (SAMPLE / "issue.md").read_text(encoding="utf-8")}
+    trusted = Trusted(Settings(), (directory / "AGENTS.md").read_text(encoding="utf-8").strip(), {})
+    run = new_run_directory(runs_directory(environment))
+    return Plan(from_shelf("defect", Shelf({})), params, directory, run, environment, trusted)

@@ -26,7 +26,7 @@ def repeat_command(commits: Commits, feature: bool) -> str:
     return f"attractor prove {commits.head} --base {commits.base}{' --feature' * feature}"
 
 
-def work_for_terminal(dossier: Dossier) -> Iterator[Line]:
+def work_for_terminal(dossier: Dossier, to_take: bool = True) -> Iterator[Line]:
     definition, commits = dossier.definition, dossier.commits
     if definition:
         yield []
@@ -48,10 +48,11 @@ def work_for_terminal(dossier: Dossier) -> Iterator[Line]:
     if dossier.report and dossier.report.text:
         yield from ([], [Span(dossier.report.ending.replace("_", " ").capitalize(), "bold")])
         yield [indented(dossier.report.text)]
-    if commits:
+    if commits and commits.commits:
         stands = "proven" if commits.proven else "only the test" if commits.holds == "test" else "unproven"
         yield from ([], [Span(f"Commits ({stands})", "bold")])
         yield from ([f"  {commit.id[:7]} {commit.title}"] for commit in commits.commits)
+    if commits and commits.commits and to_take:
         yield ["To read them: ", Span(f"git diff {commits.base[:12]} {commits.head[:12]}", "cyan")]
         yield ["To take them: ", Span(f"git merge {commits.head[:12]}", "cyan")]
 
