@@ -108,7 +108,13 @@ class CodingWorker:
             attributes.get(key, visit.graph.attributes.get(key, ""))
             for key in ("tool_hooks.pre", "tool_hooks.post")
         )
-        prompts = await self._prompts(visit, preamble(visit.memory, fidelity, continues), choices)
+        # Other people's text reaches a model only where a prompt asks for it, and there it is quoted.
+        untold = [
+            key
+            for key in run.journal.params
+            if f"work.{key}" in self.variables or run.journal.choices.foreign
+        ]
+        prompts = await self._prompts(visit, preamble(visit.memory, fidelity, continues, untold), choices)
         visit.log("prompt.md", "\n\n".join(prompt.text for prompt in prompts))
         name, model = self.model_for(visit)
         facts = {

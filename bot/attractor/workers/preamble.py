@@ -1,6 +1,6 @@
 """Tells a model what has happened in the run so far, in as much detail as its fidelity allows. Pure."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -44,8 +44,8 @@ _ALSO_OURS = ("outcome", "preferred_label", "current_node", "goal", "iteration")
 _templates = Templates(__file__)
 
 
-def preamble(memory: Memory, fidelity: str, thread_ends_at: str = "") -> str:
-    """A conversation that goes on is told only of what has happened since."""
+def preamble(memory: Memory, fidelity: str, thread_ends_at: str = "", untold: Collection[str] = ()) -> str:
+    """A conversation that goes on is told only of what has happened since. `untold` are context keys."""
     room = _ROOM[fidelity]
     news = list(takewhile(lambda past: past.path != thread_ends_at, reversed(memory.history)))
     work = [past for past in news if past.node.type not in ("start", "conditional")]
@@ -62,7 +62,7 @@ def preamble(memory: Memory, fidelity: str, thread_ends_at: str = "") -> str:
         "preamble",
         goal="" if thread_ends_at else memory.value_of("goal"),
         steps=steps[::-1],
-        values=list(_values(memory, room.values)),
+        values=list(_values(memory, room.values, untold)),
         branches=list(_branches(fork.outcome.context_updates.get(BRANCH_RESULTS))) if fork else [],
     )
 
@@ -92,9 +92,9 @@ def _branches(results: JsonValue) -> Iterator[str]:
             yield f"{result['node_id']}: {result['status']}\n{produced}{values}".strip()
 
 
-def _values(memory: Memory, room: int) -> Iterator[str]:
+def _values(memory: Memory, room: int, untold: Collection[str]) -> Iterator[str]:
     for key in reversed(memory.context):
-        if _is_theirs(key) and (value := lookup(memory.context, key)):
+        if _is_theirs(key) and key not in untold and (value := lookup(memory.context, key)):
             line = f"{key} = {_clipped(value, 400)}"
             if (room := room - len(line)) < 0:
                 return
