@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from github import Auth, Github
 
+from tests.lanes import FIXED, PROJECT, REPORT, Script
 from tests.repositories import commit, git
 from tests.reviewers import finding, open_pull, script
 from tests.standins.runner import COMMAND
@@ -47,6 +48,39 @@ def with_local_action(workflow, path):
     return re.sub(r"octo-org/attractor-bot@\w+", path, workflow)
 
 
+def under_act(job, workflow, hub, models):
+    shipped = ["action.yml", "bot", "pipelines", "requirements", "scripts"]
+    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard", *shipped).splitlines():
+        (job.checkout / ".attractor" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, job.checkout / ".attractor" / name, follow_symlinks=False)
+
+    variables = {
+        "GITHUB_API_URL": hub.url,
+        "GITHUB_GRAPHQL_URL": hub.graphql_url,
+        "GITHUB_REPOSITORY": hub.repository,
+        "ANTHROPIC_BASE_URL": models.url,
+    }
+    return run(
+        tool("act"),
+        job.environment["GITHUB_EVENT_NAME"],
+        f"--workflows={workflow}",
+        f"--eventpath={job.environment['GITHUB_EVENT_PATH']}",
+        "--platform=ubuntu-24.04=-self-hosted",
+        "--action-offline-mode",
+        "--no-cache-server",
+        "--cache-server-addr=127.0.0.1",
+        "--artifact-server-addr=127.0.0.1",
+        "--container-daemon-socket=-",
+        f"--secret=GITHUB_TOKEN={job.environment['GITHUB_TOKEN']}",
+        f"--secret=ANTHROPIC_API_KEY={models.key}",
+        *(f"--env={name}={value}" for name, value in variables.items()),
+        cwd=job.checkout,
+        XDG_CACHE_HOME=str(job.directory / "cache"),
+        XDG_CONFIG_HOME=str(job.directory / "config"),
+        ACT_DISABLE_VERSION_CHECK="1",
+    )
+
+
 def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
     hub, models, runner, initialised, tmp_path
 ):
@@ -65,36 +99,7 @@ def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
     pull = open_pull(hub, on_branch=planted)
     models.script = script(bugs=[[finding(suggestion="value_5 = 5")]])
     job = runner.job(pull)
-    shipped = ["action.yml", "bot", "pipelines", "requirements", "scripts"]
-    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard", *shipped).splitlines():
-        (job.checkout / ".attractor" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, job.checkout / ".attractor" / name, follow_symlinks=False)
-
-    variables = {
-        "GITHUB_API_URL": hub.url,
-        "GITHUB_GRAPHQL_URL": hub.graphql_url,
-        "GITHUB_REPOSITORY": hub.repository,
-        "ANTHROPIC_BASE_URL": models.url,
-    }
-    output = run(
-        tool("act"),
-        "pull_request",
-        f"--workflows={tmp_path / 'workflow.yml'}",
-        f"--eventpath={job.environment['GITHUB_EVENT_PATH']}",
-        "--platform=ubuntu-24.04=-self-hosted",
-        "--action-offline-mode",
-        "--no-cache-server",
-        "--cache-server-addr=127.0.0.1",
-        "--artifact-server-addr=127.0.0.1",
-        "--container-daemon-socket=-",
-        f"--secret=GITHUB_TOKEN={runner.token}",
-        f"--secret=ANTHROPIC_API_KEY={models.key}",
-        *(f"--env={name}={value}" for name, value in variables.items()),
-        cwd=job.checkout,
-        XDG_CACHE_HOME=str(tmp_path / "cache"),
-        XDG_CONFIG_HOME=str(tmp_path / "config"),
-        ACT_DISABLE_VERSION_CHECK="1",
-    )
+    output = under_act(job, tmp_path / "workflow.yml", hub, models)
 
     assert "got reviewed 1" in output
     assert "Issue lane" not in output
@@ -103,6 +108,29 @@ def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
     )
     assert [review.commit_id for review in posted.get_reviews()] == [pull.head]
     assert [(comment.path, comment.line) for comment in posted.get_review_comments()] == [("app.py", 5)]
+
+
+@pytest.mark.campaign
+def test_under_act_a_label_and_an_approval_give_a_proven_pull_request(
+    hub, models, runner, initialised, tmp_path
+):
+    workflow = with_local_action(
+        (initialised / ".github/workflows/attractor.yml").read_text(), "./.attractor"
+    )
+    # With a ref of its own, act would download actions/checkout.
+    (tmp_path / "workflow.yml").write_text(re.sub(r" +ref: .*\n", "", workflow))
+    hub.commit("main", PROJECT)
+    models.script = Script()
+    issue = hub.open_issue("The mean is rounded down", REPORT)
+    repository = Github(base_url=hub.url, auth=Auth.Token(runner.lane_token)).get_repo(hub.repository)
+
+    under_act(runner.wake(hub.label(issue, "ready:spec")), tmp_path / "workflow.yml", hub, models)
+    assert repository.get_pull(2).draft
+    under_act(runner.wake(hub.comment(issue, "/attractor approve")), tmp_path / "workflow.yml", hub, models)
+
+    pull = repository.get_pull(2)
+    assert (pull.draft, pull.body.startswith("Closes #1.")) == (False, True)
+    assert hub.files("attractor/issue-1")["stats.py"].decode() == FIXED
 
 
 def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(initialised):

@@ -10,7 +10,8 @@ import attractor
 from tests.repositories import commit
 from tests.standins.models import Call, Say
 
-EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[1] / "pipelines/examples").glob("*.dot"))
+PIPELINES = Path(__file__).parents[1] / "pipelines"
+EXAMPLES = sorted(path.stem for path in PIPELINES.glob("examples/*.dot"))
 BUILD = {"goal": "Make a.txt say ok", "test": "grep -x ok a.txt"}
 
 
@@ -167,3 +168,9 @@ def test_all_together_merges_its_branches_and_takes_a_revision(play, project):
     assert result.status == "success"
     assert route(result).endswith("verify review revise verify review")
     assert {path.name for path in project.iterdir()} == {".git", "README.md", "a.txt", "b.txt", "CHANGES.md"}
+
+
+def test_no_shipped_graph_is_longer_than_eighty_lines():
+    lengths = {file.name: len(file.read_text().splitlines()) for file in PIPELINES.rglob("*.dot")}
+    assert "specify.dot" in lengths
+    assert {name: lines for name, lines in lengths.items() if lines > 80} == {}
