@@ -22,6 +22,8 @@ JAVA = "package p;\n\npublic class ATest {\n\t@Disabled\n\t@Test\n\tvoid a() {}\
         ("a.js", "describe('a', () => it('b', () => expect(1).to.equal(1)))", 'it("qzx", function'),
         ("a.js", "import test from 'ava';\ntest.serial('a', t => {})", 'test("qzx", (t) => { t.is('),
         ("a.js", "const tape = require('tape')\ntape('a', t => {})", 'tape("qzx", (t) => { t.equal('),
+        ("a.ts", "for (const title of titles) test(title, check)", '\ntest("qzx"'),
+        ("a.js", "test('GET')\nfunction test(verb) { it('works', check) }", '\nit("qzx"'),
         ("ATest.java", JAVA, "class ATest {\n    @Test public void test_qzx()"),
         ("ATest.kt", "class ATest {\n  @Test fun a() {}\n}", "{\n    @Test fun test_qzx()"),
     ],

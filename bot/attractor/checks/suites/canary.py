@@ -13,7 +13,7 @@ _PYTHON_TEST = re.compile(r"^([ \t]*)(?:async +)?def +test", re.M)
 _PYTHON_CLASS = re.compile(r"^class +\w+(\((?!\)|object\)))?", re.M)
 _PYTHON_MAIN = re.compile(r"^if +__name__ *== *['\"]__main__['\"] *:", re.M)
 _SCRIPT_TEST = re.compile(
-    r"(?<![\w.$])((?:t\.|tap\.)?test|it|specify|tape)(?:\.\w+)*(?:\(\s*['\"`\[]|\.each\b)"
+    r"(?<![\w.$])((?:t\.|tap\.)?test|it|specify|tape)(?:\.\w+)*(?:\(|(?<=each)`)\s*(['\"`])?"
 )
 _SCRIPT_ASSERTION = re.compile(
     r"(?<![\w.])(?:(?P<call>assert\.(?:deep)?(?:[sS]trict)?[eE]qual)\("
@@ -55,7 +55,9 @@ def _python(text: str, name: str) -> Addition | None:
 
 
 def _script(text: str, name: str) -> Addition | None:
-    found = _SCRIPT_TEST.search(text)
+    # A file that calls `it` may have a function of its own named `test`.
+    calls = _SCRIPT_TEST.finditer(text)
+    found = min(calls, key=lambda call: (not call[2], call[1] != "it"), default=None)
     if found is None:
         return None
     if library := re.search(r"""(?:from |require\()['"](ava|tape|tap)['"]""", text):
