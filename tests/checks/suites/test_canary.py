@@ -13,7 +13,7 @@ JAVA = "package p;\n\npublic class ATest {\n\t@Disabled\n\t@Test\n\tvoid a() {}\
     ("path", "text", "added"),
     [
         ("a.py", "class TestA:\n  def test_a(self): ...", "def test_qzx():"),
-        ("a.py", "class A(Base):\n  def test_a(self): ...", "self.assertEqual("),
+        ("a.py", "class A(Base):\n  def test_a(self): ...\ndef test_suite(): ...", "self.assertEqual("),
         (
             "a.ts",
             "test('a', () => expect(1).toEqual(1)) // end",

@@ -54,7 +54,7 @@ def test_the_command_comes_from_the_usual_files(files, command):
             PYTEST,
             "uv run pytest --cov tests -q tests",
             "tests/test_a.py",
-            "uv run pytest --cov tests -q tests/test_a.py",
+            "uv run --no-sync pytest --cov tests -q tests/test_a.py",
         ),
         (PYTEST, "make test", "tests/test_a.py", "python -m pytest tests/test_a.py"),
         (PYTEST, "tox -e py", "tests/test_a.py", "tox -e py -- tests/test_a.py"),

@@ -10,7 +10,7 @@ Addition = tuple[int, str]
 """Where in the text, and what."""
 
 _PYTHON_TEST = re.compile(r"^([ \t]*)(?:async +)?def +test", re.M)
-_PYTHON_CLASS = re.compile(r"^class +\w+(\((?!\)|object\)))?", re.M)
+_PYTHON_SUBCLASS = re.compile(r"^class +\w+\((?!\)|object\))", re.M)
 _PYTHON_MAIN = re.compile(r"^if +__name__ *== *['\"]__main__['\"] *:", re.M)
 _SCRIPT_TEST = re.compile(
     r"(?<![\w.$])((?:t\.|tap\.)?test|it|specify|tape)(?:\.\w+)*(?:\(|(?<=each)`)\s*(['\"`])?"
@@ -35,18 +35,13 @@ def with_canary(path: str, text: str, name: str) -> str | None:
 
 
 def _python(text: str, name: str) -> Addition | None:
-    """Of the same kind as the file's last test, so that the same part of the runner judges it."""
+    """Of the same kind as the file's tests, so that the same part of the runner judges it."""
     tests = list(_PYTHON_TEST.finditer(text))
     if not tests:
         return None
-    last = tests[-1]
-    at = next((found.start() for found in _PYTHON_MAIN.finditer(text, last.end())), len(text))
-    inherits = any(found[1] for found in _PYTHON_CLASS.finditer(text))
-    if (
-        not inherits
-        or (not last[1])
-        or ("unittest" not in text and "TestCase" not in text and "pytest" in text)
-    ):
+    at = next((found.start() for found in _PYTHON_MAIN.finditer(text, tests[-1].end())), len(text))
+    in_subclass = _PYTHON_SUBCLASS.search(text) and any(test[1] for test in tests)
+    if not in_subclass or ("pytest" in text and "TestCase" not in text):
         return at, f'\ndef test_{name}():\n    assert "{name}" == ""\n'
     return at, (
         f"import unittest as _{name}\n\n\nclass Test{name.title()}(_{name}.TestCase):\n"

@@ -62,6 +62,7 @@ class Python(Ecosystem):
         return {"TOX_OVERRIDE": ";".join(f"{table}.package=editable" for table in _TOX_TABLES)}
 
     def hint(self, command: Command, files: Sequence[str]) -> str:
+        command = Command(re.sub(r"\buv run (?!.*--no-sync)", "uv run --no-sync ", command.text))
         words, paths = command.words, command.arguments(files)
         if words and command.mentions("tox"):
             return command.instead(*words[: words.index("--") if "--" in words else None], "--", *paths)
