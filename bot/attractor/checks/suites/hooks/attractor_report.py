@@ -14,6 +14,7 @@ _write, _dumps = os.write, json.dumps
 
 class Report:
     def __init__(self) -> None:
+        self.start = Path.cwd()
         self.plan = os.environ[VARIABLE]
         plan = json.loads(Path(self.plan).read_text())
         self.root: str = plan["root"]
@@ -22,7 +23,7 @@ class Report:
 
     def relative(self, path: str) -> str:
         """Empty for a file outside the checkout."""
-        path = os.path.normpath(path)
+        path = os.path.normpath(self.start / path)
         return path[len(self.root) + 1 :] if path.startswith(f"{self.root}/") else ""
 
     def add(self, name: str, file: str, state: str, message: str = "") -> None:

@@ -81,7 +81,7 @@ def _record(report: attractor_report.Report, test: Any, state: str, error: Any) 
     places = [
         f"{report.relative(frame.filename)}:{frame.lineno}: in {frame.name}\n"
         for frame in frames
-        if report.relative(frame.filename)
+        if report.relative(frame.filename) and not frame.filename.startswith("<")
     ]
     stands_in = type(test).__name__ in ("_FailedTest", "_ErrorHolder")
     broken = stands_in or any(frame.name in _FIXTURES for frame in frames)
@@ -100,7 +100,7 @@ def _identify(test: Any, report: attractor_report.Report) -> tuple[str, str]:
     fixture = re.fullmatch(r"\w+ \((.+)\)", name)
     if fixture:
         module = fixture[1] if fixture[1] in sys.modules else fixture[1].rpartition(".")[0]
-    file = report.relative(getattr(sys.modules.get(module), "__file__", None) or "")
+    file = report.relative(getattr(sys.modules.get(module), "__file__", None) or "/")
     if file and name.startswith(f"{module}."):
         name = f"{file}::{name[len(module) + 1 :].replace('.', '::', 1)}"
     return name, file
