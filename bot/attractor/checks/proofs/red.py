@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attractor.checks.proofs.comparing import fails, listed, not_green, not_red, passes, states_of
+from attractor.checks.proofs.comparing import described, fails, listed, not_green, not_red, passes, states_of
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import trial
 from attractor.checks.proofs.work import CHANGE, TEST
@@ -45,7 +45,8 @@ async def red(inquiry: Inquiry) -> Outcome:
     inquiry.states = states_of(definition.tests, first)
 
     if not wanted and any(fails(first, key) for key in first.cases):
-        return await no("No test runs and fails with the new tests that did not fail without them.")
+        why = described([key for key in first.cases if fails(first, key)], first)
+        return await no(f"No test runs and fails with the new tests that did not fail without them.\n{why}")
     if all(passes(test, first) for test in wanted):
         # If a fix was written for them, they were red before, and it is the tests that have been spoilt.
         settled = given or not await work.layer(CHANGE)
