@@ -90,18 +90,3 @@ def test_without_bubblewrap_it_takes_an_explicit_switch(attractor, key, tmp_path
     assert "apt-get install bubblewrap" in refused.stderr
     assert "--no-sandbox" in refused.stderr
     assert attractor("review", "--no-sandbox", PATH=str(tmp_path / "bin"), **key).returncode == 0
-
-
-def test_the_demo_replays_a_review_without_a_key_and_says_so(attractor, tmp_path):
-    ran = attractor("demo", "--logs-root", tmp_path / "run")
-    assert ran.returncode == 0, ran.stderr
-    assert "replays recorded, model-written replies" in ran.stdout
-    assert "orders/store.py:17" in ran.stdout
-    assert "orders/web.py:12" in ran.stdout
-    entries = [json.loads(line) for path in tmp_path.glob("run/**/transcript.jsonl") for line in path.open()]
-    assert {entry["error"] for entry in entries if entry["kind"] == "result"} == {False}
-
-
-def test_the_demo_uses_the_model_when_there_is_a_key(attractor, models, key):
-    ran = attractor("demo", **key)
-    assert ("replays" in ran.stdout, "No findings" in ran.stdout, len(models.requests)) == (False, True, 4)

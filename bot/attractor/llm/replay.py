@@ -17,8 +17,12 @@ class Replay:
         """It holds nothing open."""
 
     async def reply(self, request: Request) -> Reply:
-        _, messages = read_transcript(self._steps / request.step / FILE_NAME)
-        recorded = [message for message in messages if isinstance(message, Reply)]
+        recorded: list[Reply] = []
+        step = request.step
+        while step:  # a conversation may have begun in earlier steps
+            opening, messages = read_transcript(self._steps / step / FILE_NAME)
+            recorded[:0] = (message for message in messages if isinstance(message, Reply))
+            step = opening.continues if opening else ""
         turn = sum(isinstance(message, Reply) for message in request.messages)
         if turn >= len(recorded):
             raise Fault(f"{request.step} has no recorded reply {turn + 1}. Run it with a model instead.")
