@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.projects import ON_FAIL, report, tool
+from tests.projects import ON_FAIL, ON_SUCCESS, report, tool
 from tests.standins.models import Call, Refuse, Say
 
 GOAL = "Mend the fence"
@@ -156,3 +156,14 @@ def test_a_thread_that_outgrows_the_model_goes_on_from_a_summary(project):
     result = project.run(f"default_fidelity=full {LINE}", {"b": [full, Say("The answer of b.")]})
     assert (result.status, said_before(project, "b", 1), said_before(project, "c")) == ("success", "", "b")
     assert "The answer of a." in project.prompt("b", 1)
+
+
+def test_a_conversation_that_goes_on_is_not_sent_a_long_prompt_or_brief_again(project):
+    long = "Mind the details. " * 30
+    project.run(
+        f"""start -> work; work -> exit {ON_SUCCESS}; work -> work {ON_FAIL}
+        work [fidelity=full, brief="The brief. {long}", prompt="The task. {long}"]""",
+        {"work": [report("fail"), report()]},
+    )
+    assert str(project.requests["work"][1].body).count(long.strip()) == 2
+    assert 'given above, which begins "The task.' in project.prompt("work", 1)

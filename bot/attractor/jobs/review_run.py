@@ -71,7 +71,7 @@ async def _plan(pull: Pull, runner: Runner) -> Plan:
     base = await origin.fetch_change(pull.base_branch, pull.head, also=pull.default_branch)
     trusted = await Trusted.at(repository, tracking_ref(pull.default_branch))
     plan = review_plan(repository, trusted, runner.environment, runner.runs)
-    plan = replace(plan, choices=Choices(may_run_code=not pull.from_fork), emit=runner.emit)
+    plan = replace(plan, choices=Choices(may_run_code=not pull.from_fork, foreign=True), emit=runner.emit)
     return await reviewing(plan, repository, base, pull.head, f"{pull.title}\n\n{pull.body or ''}")
 
 

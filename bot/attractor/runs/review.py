@@ -30,7 +30,7 @@ async def reviewing(plan: Plan, repository: Repository, base: str, head: str, de
     return replace(
         plan,
         params={**plan.params, "base": base, "head": head, "description": visible_text(description)},
-        choices=plan.choices.model_copy(update={"review": True, "foreign": True}),
+        choices=plan.choices.model_copy(update={"review": True}),
         subject=Subject((repository, await Change.between(repository, base, head))),
     )
 

@@ -26,6 +26,7 @@ DEFAULT_MAX_TURNS = 100
 LONGEST_RESPONSE = 20_000
 WORKER = values.one_of("coding-agent", "llm-direct")
 
+_WORTH_REPEATING = 400
 _EFFORT = values.one_of("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _templates = Templates(__file__)
 
@@ -114,7 +115,9 @@ class CodingWorker:
             for key in run.journal.params
             if f"work.{key}" in self.variables or run.journal.choices.foreign
         ]
-        prompts = await self._prompts(visit, preamble(visit.memory, fidelity, continues, untold), choices)
+        prompts = await self._prompts(
+            visit, preamble(visit.memory, fidelity, continues, untold), choices, continues
+        )
         visit.log("prompt.md", "\n\n".join(prompt.text for prompt in prompts))
         name, model = self.model_for(visit)
         facts = {
@@ -158,7 +161,10 @@ class CodingWorker:
             if (choices.may_run_code or tool.power == "read") and tool is not REPORT_OUTCOME
         ]
 
-    async def _prompts(self, visit: Visit, so_far: str, choices: list[str]) -> list[Prompt]:
+    async def _prompts(self, visit: Visit, so_far: str, choices: list[str], continues: str) -> list[Prompt]:
+        """A long text that the conversation holds already is not paid for again."""
+        parts = conversation(visit.run.journal, continues)
+        told = [one.text for _, messages in parts for one in messages if isinstance(one, Prompt)]
         views = {}
         for name in variables_in("\n".join(visit.node.attributes.values())) & self.variables.keys():
             view = self.variables[name](visit)
@@ -170,19 +176,27 @@ class CodingWorker:
 
             return expand(visit.node.attributes.get(attribute, ""), value_of).strip()
 
+        def is_told(text: str) -> bool:
+            return len(text) > _WORTH_REPEATING and any(text in earlier for earlier in told)
+
         labels, keys = routes(visit.graph, visit.node)
+        prompt, brief = filled("prompt") or filled("label") or visit.node.id, filled("brief")
         task = _templates.render(
             "task",
             preamble=so_far,
-            prompt=filled("prompt") or filled("label") or visit.node.id,
+            prompt=f'The one that you were given above, which begins "{prompt[:60]}".'
+            if is_told(prompt)
+            else prompt,
             must_write=filled("must_write"),
             labels=labels,
             branches=choices,
             keys=keys,
             setback=visit.setback,
         )
-        brief = filled("brief")
-        return [*([Prompt(text=brief, shared=True)] if brief else []), Prompt(text=task)]
+        return [
+            *([Prompt(text=brief, shared=True)] if brief and not is_told(brief) else []),
+            Prompt(text=task),
+        ]
 
     def _named_tools(self, text: str) -> list[AnyTool]:
         names = list(dict.fromkeys(values.names(text.lower())))
