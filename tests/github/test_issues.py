@@ -42,18 +42,18 @@ def test_comments_and_labellings_are_read_past_the_first_page(hub, issue, connec
     assert comments[-2].created_at < labellings[-2].created_at < comments[-1].created_at
 
 
-def test_the_last_edit_is_of_the_body_or_the_title_whichever_came_later(hub, issue, connect, wait):
+def test_the_last_edit_of_the_title_does_not_hide_that_of_the_body(hub, issue, connect, wait):
     issues = Issues(connect())
-    assert wait(issues.last_edit(1)) is None
+    assert wait(issues.last_edits(1)) == []
     hub.label(issue, "ready:spec")
     hub.edit_issue(issue, "octocat[bot]", body="Reworded.")
     [labelling] = wait(issues.labellings(1))
     hub.requests.clear()
-    edit = wait(issues.last_edit(1))
+    [edit] = wait(issues.last_edits(1))
     assert (edit.editor, edit.at > labelling.created_at, len(hub.requests)) == ("octocat[bot]", True, 1)
     hub.edit_issue(issue, "reporter", title="Retitled")
     wait(issues.get(1))
-    assert wait(issues.last_edit(1)).editor == "reporter"
+    assert [edit.editor for edit in wait(issues.last_edits(1))] == ["reporter", "octocat[bot]"]
 
 
 def test_only_a_real_permission_to_write_counts_and_is_asked_for_once(hub, connect, wait):

@@ -29,6 +29,15 @@ class Issues:
         self._events.pop(number, None)
         return Issue.model_validate((await self._api.request("GET", f"/issues/{number}")).json())
 
+    async def find(self, number: int) -> Issue | None:
+        """None if it has been deleted, or never was."""
+        try:
+            return await self.get(number)
+        except Rejected as refusal:
+            if refusal.status in (404, 410):
+                return None
+            raise
+
     async def comments(self, number: int, since: datetime | None = None) -> list[Comment]:
         query = {"since": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if since else {}
         pages = self._api.pages(f"/issues/{number}/comments", **query)
@@ -40,20 +49,20 @@ class Issues:
         found = [Labelling.model_validate(event) for event in events if event["event"] == "labeled"]
         return sorted(found, key=lambda labelling: (labelling.created_at, labelling.id))
 
-    async def last_edit(self, number: int) -> Edit | None:
-        """The latest change to the body or the title."""
+    async def last_edits(self, number: int) -> list[Edit]:
+        """The latest change to the title and the latest to the body, where there is one."""
         events = self._events[number] if number in self._events else await self._fetch_events(number)
         edits = [
             Edit(editor=(event["actor"] or {}).get("login", "ghost"), at=event["created_at"])
-            for event in reversed(events)
+            for event in events
             if event["event"] == "renamed"
-        ]
+        ][-1:]
         owner, name = self._api.access.repository.split("/")
         data = await self._api.graphql(_LAST_EDIT, owner=owner, name=name, number=number)
         body = data["repository"]["issueOrPullRequest"]
         if body["lastEditedAt"]:
-            edits.insert(0, Edit(editor=login_of(body["editor"]), at=body["lastEditedAt"]))
-        return max(edits, key=lambda edit: edit.at, default=None)
+            edits.append(Edit(editor=login_of(body["editor"]), at=body["lastEditedAt"]))
+        return edits
 
     async def may_write(self, login: str) -> bool:
         if login not in self._writers:

@@ -1,5 +1,6 @@
 """Where a run stands, as its comments and its pull request tell it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,8 @@ State = Literal["proven", "finished", "waiting", "stopped", "ended", "failed"]
 _MOST_BYTES = 60_000
 _ROOMS = (3_000, 600, 80)
 """How many characters each long text gets. The first that lets the whole fit is used."""
+_TYPABLE = re.compile(r"(?!(?:help|status|pause|resume|cancel)\b)\w[\w-]*(?: [\w-]+)*")
+"""A choice's words, if they read as a command that isn't taken already."""
 
 
 def _output(text: str, room: int, language: str = "") -> str:
@@ -32,12 +35,20 @@ def _clipped(text: str, room: int) -> str:
     return text if len(text) <= room else f"{text[:room]}…"
 
 
-def commands_of(gate: Question) -> Iterator[str]:
+def _commands(gate: Question) -> Iterator[str]:
     for choice in gate.choices:
         words = " ".join(split_label(choice.label)[1].lower().split())
-        yield f"/attractor {words if gate.choose(words) == choice else choice.key}"
+        typable = _TYPABLE.fullmatch(words) and gate.choose(words) == choice
+        yield markdown.code(f"/attractor {words if typable else choice.key}") + (
+            "" if typable else f" ({markdown.line(_clipped(words, 80))})"
+        )
     if gate.freeform:
-        yield "/attractor revise TEXT"
+        yield "`/attractor revise TEXT`"
+
+
+def _answers(gate: Question) -> str:
+    *others, last = _commands(gate)
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 templates = Templates(
@@ -50,7 +61,7 @@ templates = Templates(
     clipped=_clipped,
     counts=counts,
     counted=figures.counted,
-    commands=commands_of,
+    answers=_answers,
     spent=spent,
     state=figures.state,
     duration=figures.duration,
@@ -68,16 +79,19 @@ class Account:
     """An ending that is not the pipeline's own, such as cancelled."""
     fault: str = ""
     """What kept the run from going, if its journal doesn't say."""
-    paused_by: str = ""
+    paused: bool = False
     refused: str = ""
     """The patch that GitHub would not take."""
     issue: int | None = None
     """None for a run on a pull request."""
+    labelled: bool = False
+    """The issue has this pipeline's label, so `resume` can begin it afresh."""
     approver: str = ""
     anew: bool = False
     edited: bool = False
     ci_waits: bool = False
     pull: int | None = None
+    pull_closed: bool = False
     by_hand: bool = False
     """A person opened the pull request, so its description is theirs."""
     compare: str = ""
@@ -107,8 +121,8 @@ class Account:
         if self.ending:
             return "ended"
         if self.result is None:
-            return "stopped" if self.paused_by else "failed"
-        if self.fault or self.paused_by:
+            return "stopped" if self.paused else "failed"
+        if self.fault or self.paused:
             return "stopped"
         proven = (
             self.result.state == "finished" and self.work.definition and self.commits and self.commits.proven
@@ -124,7 +138,7 @@ class Account:
 
     @property
     def ok(self) -> bool:
-        return (self.state not in ("stopped", "failed") or bool(self.paused_by)) and not self.compare
+        return (self.state not in ("stopped", "failed") or self.paused) and not self.compare
 
     @property
     def title(self) -> str:
@@ -145,10 +159,13 @@ class Account:
 
     @property
     def setbacks(self) -> list[Stage]:
-        """The last two steps that failed."""
+        """The last two steps that failed, and that no later visit put right."""
         stages = self.result.stages if self.result else ()
         parents = {stage.path.rpartition("/")[0] for stage in stages}
-        return [stage for stage in stages if stage.status is Status.FAIL and stage.path not in parents][-2:]
+        latest = {stage.node: stage for stage in stages if stage.path not in parents}
+        return [stage for stage in stages if stage.status is Status.FAIL and latest.get(stage.node) is stage][
+            -2:
+        ]
 
     def fared(self, check: Check, names: list[str]) -> str:
         """How these tests did in a proof."""
@@ -174,9 +191,10 @@ class Account:
 
     def _render(self, name: str) -> str:
         repeat = repeat_command(self.commits, bool(self.criteria)) if self.commits else ""
+        values = {"it": self, "proofs": proofs_of(self.work), "repeat": repeat}
         for room in _ROOMS:
-            text = templates.render(name, it=self, proofs=proofs_of(self.work), repeat=repeat, room=room)
+            text = templates.render(name, **values, room=room, evidence=True)
             if len(text.encode()) <= _MOST_BYTES:
                 return text
         # Cutting could leave a block of code open or shut, and with that make its text live.
-        return f"{templates.render('lead', it=self, room=0)}\n\nThe rest is too long for GitHub."
+        return templates.render(name, **values, room=_ROOMS[-1], evidence=False)

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, Outage
 from attractor.record.secrets import basic_credentials
 from attractor.workspace.git import Git, GitError
 from attractor.workspace.repository import Repository
@@ -19,6 +19,8 @@ _PASSING_TROUBLE = (
     "Connection reset",
     "hung up",
     "timed out",
+    "Could not resolve host",
+    "Failed to connect",
 )
 
 
@@ -87,9 +89,9 @@ class Origin:
                 # A push can be stored and still end in an error.
                 if (now := (await self.tips(ref)).get(ref)) != old:
                     return now == new
-                if pause is None or not _passing(error):
+                if not _passing(error):
                     raise PushRefused(ref, error.said) from None
-                await asyncio.sleep(pause)
+                await _wait(pause, error)
         raise AssertionError
 
     async def _read(self, *arguments: str) -> str:
@@ -97,17 +99,24 @@ class Origin:
             try:
                 return await self.git.text(*arguments)
             except GitError as error:
-                if pause is None or not _passing(error):
+                if not _passing(error):
                     raise Fault(
                         f"Could not fetch from origin ({error.said}). Check that the job's permissions "
                         "include `contents: read`, and that the checkout is of this repository."
                     ) from None
-                await asyncio.sleep(pause)
+                await _wait(pause, error)
         raise AssertionError
 
 
 def _passing(error: GitError) -> bool:
     return any(words in error.said for words in _PASSING_TROUBLE)
+
+
+async def _wait(pause: int | None, error: GitError) -> None:
+    """None after the last try."""
+    if pause is None:
+        raise Outage(f"Origin did not answer ({error.said[:1000]}). Run the job again.") from None
+    await asyncio.sleep(pause)
 
 
 async def fetch_contents(git: Git, *commits: str) -> None:

@@ -17,11 +17,18 @@ class StateRef:
         self._repository = origin.repository
         self.name = name
         self.commit: str | None = None
+        self._unanswered: str | None = None
+        """A commit of ours that may have been stored, for all that we know."""
 
     async def look(self) -> None:
-        self.commit = (await self._origin.tips(self.name)).get(self.name)
+        self.commit = await self._tip()
         if self.commit and not await self._repository.commit(self.commit):
-            await self._origin.fetch(self.commit, depth=1)
+            try:
+                await self._origin.fetch(self.commit, depth=1)
+            except Fault:
+                if await self._tip() == self.commit:
+                    raise
+                await self.look()  # its holder has just deleted it
 
     async def read(self, path: str) -> bytes | None:
         return (
@@ -40,6 +47,7 @@ class StateRef:
 
     async def write(self, files: Mapping[str, bytes]) -> bool:
         """Each commit follows the last, so that a push carries only what is new."""
+        await self._settle()
         header = [
             f"reset {_OUTGOING}",
             f"commit {_OUTGOING}",
@@ -59,9 +67,20 @@ class StateRef:
         return await self._move(made.decode().strip())
 
     async def delete(self) -> bool:
+        await self._settle()
         return self.commit is None or await self._move(None)
 
     async def _move(self, commit: str | None) -> bool:
+        self._unanswered = commit
         if moved := await self._origin.move(self.name, self.commit, commit):
             self.commit = commit
+        self._unanswered = None
         return moved
+
+    async def _settle(self) -> None:
+        if self._unanswered and await self._tip() == self._unanswered:
+            self.commit = self._unanswered
+        self._unanswered = None
+
+    async def _tip(self) -> str | None:
+        return (await self._origin.tips(self.name)).get(self.name)

@@ -11,18 +11,20 @@ from attractor.checks.prose import without_invisible
 from attractor.graph import values
 from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.work import Check, Commit, Commits, Report
-from attractor.workspace.store import Author
+from attractor.workspace.store import Author, Store
 
 TRAILER = "Generated-by: Attractor Bot"
 ONLY = values.one_of("test")
 
 # In a commit's message these would mention someone, close an issue, link or load something, or skip CI.
-_LIVE = re.compile(r"@|#(?=\d)|(?<=gh)-(?=\d)|://|\[(?=[^\]]*\b(?:skip|no)\b)|\]\(|<", re.IGNORECASE)
+_LIVE = re.compile(
+    r"@|#(?=\d)|(?<=gh)-(?=\d)|://|\[(?=[^\]]*\b(?:skip|no)\b)|\]\(|<(?![\s=\d])", re.IGNORECASE
+)
 
 
 def title_of(template: str, title: str, reference: str) -> str:
     """`title` may be a model's."""
-    inert = " ".join(_LIVE.sub(" ", without_invisible(title)).split())
+    inert = " ".join(_LIVE.sub(" ", without_invisible(title)).split()) or "Change the code"
     return re.sub(r"\{(title|issue)\}", lambda found: inert if found[1] == "title" else reference, template)
 
 
@@ -44,8 +46,6 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
     store, ground, destination, style = work.store, work.ground, work.destination, work.settings.commits
     candidate, _ = await work.candidate()
     place = await destination.look(ground)
-    if place.tip != ground.tip or (await store.merge(ground.base, place.base, candidate))[1]:
-        return False
 
     title = work.definition.title if work.definition else title or f"Run {work.journal.begun.pipeline}"
     tests, _ = await work.split(ground.tree, candidate)
@@ -66,6 +66,13 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
     for template, wanted in stages:
         if wanted != tree:
             head, tree = await commit(template, wanted, head), wanted
+    if place.tip != ground.tip:
+        # A job may die between its push and its next checkpoint.
+        if not (made := await _pushed_already(store, made, place.tip, ground.tip or ground.base)):
+            return False
+        head = made[-1].id
+    elif (await store.merge(ground.base, place.base, candidate))[1]:
+        return False
     if head == ground.base:
         return True
 
@@ -80,7 +87,7 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
         proven=proven and holds == "all",
     )
     await work.save(tree, ground.base)
-    if made:
+    if made and place.tip == ground.tip:
         await store.hand_over(head, filter(None, (ground.base, ground.tip)))
         stored = await destination.receive(commits, ground.tip)
         if stored is None:
@@ -90,6 +97,18 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
     work.journal.propose(step, ground.model_copy(update={"tip": commits.head, "tree": tree, "behind": False}))
     work.journal.propose(step, commits.model_copy(update={"commits": (*earlier, *commits.commits)}))
     return True
+
+
+async def _pushed_already(store: Store, made: list[Commit], tip: str | None, onto: str) -> list[Commit]:
+    """These commits under the names that the branch has for them. Empty if it holds anything else."""
+    if not made or not tip:
+        return []
+    log = ("log", "--first-parent", "--reverse", f"--max-count={len(made) + 1}")
+    start, *names = (await store.git.text(*log, "--format=%H", tip)).split()
+    ours, theirs = [await store.git.text(*log, "--format=%T %s", head) for head in (made[-1].id, tip)]
+    if start != onto or ours != theirs:
+        return []
+    return [Commit(id=name, title=commit.title) for name, commit in zip(names, made, strict=True)]
 
 
 async def _evidence(work: Work, candidate: str) -> tuple[tuple[Check, ...], bool]:

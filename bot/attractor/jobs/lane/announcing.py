@@ -4,14 +4,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from attractor.github.api import ACTIONS_LOGIN, Forbidden, Refused
+from attractor.checks.criteria import read_criteria
+from attractor.github.api import ACTIONS_LOGIN, Refused
 from attractor.github.models import Pull
 from attractor.jobs.job import Report
 from attractor.jobs.lane.lease import Lease
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import Thread, own_branch
 from attractor.jobs.lane.voice import Voice
+from attractor.jobs.lane.wishes import labelled_pipeline
 from attractor.record.faults import Fault
+from attractor.record.journal import Journal
+from attractor.record.result import Result
 from attractor.views.account import Account
 
 
@@ -22,84 +26,94 @@ class Announcer:
     lease: Lease
     voice: Voice
 
-    async def announce(self, account: Account) -> Report:
-        """Every write in here is safe to repeat. The run is let go only once all are made."""
-        ticket, pull = self.lease.claim.ticket, self.thread.pull
-        assert ticket
-        own = not self.thread.is_pull(ticket.subject)
-        account = replace(
-            account,
-            issue=self.thread.number if own else None,
+    def account(self) -> Account:
+        """As far as the ticket and the journal tell it."""
+        ticket, thread = self.lease.ticket, self.thread
+        journal = Journal.read(self.lease.directory) if self.lease.journal_bytes else None
+        own = not thread.is_pull(ticket.subject)
+        labelled = labelled_pipeline(thread, self.setting.trusted.settings.pipelines.by_label)
+        return Account(
+            ticket.pipeline,
+            Result.of(journal) if journal else None,
+            read_criteria(journal.params.get("criteria", "")) if journal else None,
+            ended_as=ticket.ending,
+            paused=bool(ticket.paused_in),
+            issue=thread.number if own else None,
+            labelled=own and labelled == ticket.pipeline,
             approver=ticket.approver,
             anew=ticket.anew,
-            edited=own and bool(ticket.issue) and ticket.issue != self.thread.digest,
-            ci_waits=await self.setting.api.login() in ("", ACTIONS_LOGIN),
+            edited=own and ticket.issue not in ("", thread.digest),
+            pull=ticket.pull,
         )
-        if own and not self.setting.runner.dry_run:
-            pull, account = await self._pull_request(account, ticket.pull)
-        consumed = self.lease.claim.consumed
+
+    async def announce(self, account: Account) -> Report:
+        """Every write in here is safe to repeat. The run is let go only once all are made."""
+        ticket, consumed, pull = self.lease.ticket, self.lease.claim.consumed, self.thread.pull
+        account = replace(account, ci_waits=await self.setting.api.login() == ACTIONS_LOGIN)
+        if account.issue:
+            pull, account = await self._pull_request(account)
         notice = await self.voice.say(
-            "notice", ticket.subject, ticket.order.id, account.notice(), consumed, account.state
+            "notice",
+            ticket.subject,
+            ticket.order.id,
+            account.notice(),
+            consumed,
+            pipeline=ticket.pipeline,
+            state=account.ending or account.state,
         )
         await self.voice.status(account.status(self.voice.url), consumed)
-        if account.state in ("waiting", "stopped") or (account.compare and account.state != "ended"):
-            self.lease.amend(
-                due=False, anew=False, asked_in=notice, pull=pull.number if own and pull else ticket.pull
-            )
+        if account.state in ("waiting", "stopped") or (account.compare and account.state != "failed"):
+            self.lease.amend(due=False, anew=False, pull=account.pull)
+            if account.gate and account.gate.id != ticket.asked:
+                self.lease.amend(asked=account.gate.id, asked_in=notice)
         else:
-            self.lease.claim = self.lease.claim.model_copy(update={"ticket": None})
+            self.lease.claim = self.lease.claim.with_ticket(None, consumed)
         return Report(
             account.state,
             account.message,
             account.ok,
-            account.summary(),
+            self.setting.secrets.redact(account.summary()),
             account.result,
             self.voice.url,
             pull_url=pull.url if pull and account.commits else "",
         )
 
-    async def _pull_request(self, account: Account, known: int | None) -> tuple[Pull | None, Account]:
+    async def _pull_request(self, account: Account) -> tuple[Pull | None, Account]:
         pulls, commits, branch = self.setting.pulls, account.commits, own_branch(self.thread.number)
         if commits is None:
             return None, account
+        title, body = map(self.setting.secrets.redact, (account.title, account.description()))
+        if self.setting.runner.dry_run:
+            self.voice.unsaid.append(f"The pull request from {branch}: {title}\n\n{body}")
+            return None, account
         pull = await pulls.of_branch(branch)
         if pull and pull.state != "open":
-            if pull.number == known or pull.head == commits.head:
-                return pull, replace(account, pull=pull.number)  # whoever closed it meant that
+            if pull.number == account.pull or pull.head == commits.head:
+                return pull, replace(account, pull=pull.number, pull_closed=True)  # whoever did it meant it
             pull = None
-        if account.ending == "abandoned":
-            return await self._close(pull, commits.head), replace(account, pull=pull.number if pull else None)
         if pull is None and account.ending:
             return None, account
-        title, body = (
-            self.setting.secrets.redact(account.title),
-            self.setting.secrets.redact(account.description()),
-        )
+        home = self.setting.home
         try:
-            if pull is None:
-                pull = await pulls.open(
-                    branch, self.setting.home.default_branch, title, body, not account.ready
-                )
+            pull = pull or await pulls.open(branch, home.default_branch, title, body, not account.ready)
         except Refused as refusal:
-            home = self.setting.home
             link = f"{home.url}/compare/{quote(home.default_branch)}...{branch}?expand=1"
             return None, replace(account, compare=link, trouble=str(refusal))
         account = replace(account, pull=pull.number, by_hand=not await self.setting.api.is_us(pull.author))
+        if not account.by_hand and (pull.title, pull.body) != (title, body):
+            pull = await pulls.update(pull, title=title, body=body)
+        if account.ending == "abandoned":
+            return await self._close(pull, commits.head), account
         try:
-            if not account.by_hand and (pull.title, pull.body) != (title, body):
-                pull = await pulls.update(pull, title=title, body=body)
-            pull = await pulls.set_draft(pull, not account.ready)
-        except Forbidden:
+            return await pulls.set_draft(pull, not account.ready), account
+        except Refused:
             wanted = "ready for review" if account.ready else "a draft"
-            account = replace(
-                account, trouble=f"GitHub would not let the bot make it {wanted}. Do that by hand."
-            )
-        return pull, account
+            trouble = f"GitHub would not let the bot make the pull request {wanted}. Do that by hand."
+            return pull, replace(account, trouble=trouble)
 
-    async def _close(self, pull: Pull | None, head: str) -> Pull | None:
-        """A pull request keeps its commits, so a branch that holds only ours can go with it."""
-        if pull:
-            pull = await self.setting.pulls.update(pull, state="closed")
-            with suppress(Fault):
-                await self.setting.origin.move(f"refs/heads/{pull.head_branch}", head, None)
+    async def _close(self, pull: Pull, head: str) -> Pull:
+        """A pull request keeps its commits, so a branch that nobody has added to can go with it."""
+        pull = await self.setting.pulls.update(pull, state="closed")
+        with suppress(Fault):
+            await self.setting.origin.move(f"refs/heads/{pull.head_branch}", head, None)
         return pull

@@ -9,7 +9,7 @@ from attractor.jobs.job import Report, Runner, skip
 from attractor.jobs.lane.lease import REFS, Lease, LeaseLost
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import Thread
-from attractor.jobs.lane.turn import Turn, closed_under
+from attractor.jobs.lane.turn import Turn
 from attractor.jobs.lane.wishes import Wish, open_wishes
 from attractor.record.faults import Fault
 
@@ -40,7 +40,7 @@ async def _attend(number: int, setting: Setting) -> list[Report]:
         lease = Lease(setting.origin, thread.number, setting.runner)
         claim = await lease.look()
         ticket = claim.ticket
-        unsettled = (ticket.due or closed_under(ticket, thread)) if ticket else lease.exists
+        unsettled = (ticket.due or thread.has_closed(ticket)) if ticket else lease.exists
         if not unsettled and not await _wishes(thread, lease, setting):
             break
         if not await lease.take():
@@ -57,7 +57,7 @@ async def _attend(number: int, setting: Setting) -> list[Report]:
             with suppress(Fault):
                 await lease.release(remembered=False)
             raise
-        await lease.release(turn.remembered)
+        await lease.release(remembered=True)
     return reports
 
 
@@ -67,9 +67,12 @@ async def _wishes(thread: Thread, lease: Lease, setting: Setting) -> list[Wish]:
 
 
 async def _sweep(number: int, setting: Setting) -> None:
-    """Ends a few runs whose issue or pull request was closed with no event to say so."""
-    names = [name.removeprefix(REFS) for name in await setting.origin.tips(f"{REFS}*")]
+    """Ends a few runs whose issue or pull request was closed or deleted with no event to say so."""
+    tips = await setting.origin.tips(f"{REFS}*")
+    names = [name.removeprefix(REFS) for name in tips]
     others = [int(name) for name in names if name.isdecimal() and int(name) != number]
     for other in random.sample(others, min(len(others), _SWEPT)):
-        if (await setting.issues.get(other)).state != "open":
+        if (issue := await setting.issues.find(other)) is None:
+            await setting.origin.move(f"{REFS}{other}", tips[f"{REFS}{other}"], None)
+        elif issue.state != "open":
             await _attend(other, setting)

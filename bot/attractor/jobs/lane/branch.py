@@ -12,8 +12,9 @@ from attractor.github.rules import Rules, rules_for
 from attractor.jobs.lane.inputs import Declined
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import own_branch
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, Outage
 from attractor.record.work import Commit, Commits, Ground
+from attractor.runs.settings import PATHS
 from attractor.workspace.origin import PushRefused, fetch_contents, tracking_ref
 from attractor.workspace.store import GITLINK, Author, layer_between
 
@@ -34,6 +35,7 @@ class Branch:
     refused: str = ""
     """The patch of the commits that GitHub would not take."""
     _pretended: str | None = None
+    _seen: tuple[dict[str, str], Place] | None = None
 
     @classmethod
     async def of(
@@ -48,7 +50,7 @@ class Branch:
             )
         if name == default:
             raise Declined("The pull request's branch is the default branch, which the bot never pushes to.")
-        login = await setting.api.login() or ACTIONS_LOGIN
+        login = await setting.api.login()
         prefix = f"{_ACTIONS_ID}+" if login == ACTIONS_LOGIN else ""
         author = Author(login, f"{prefix}{login}@users.noreply.github.com")
         rules = await rules_for(setting.api, name, base)
@@ -63,7 +65,8 @@ class Branch:
         origin, style = self.setting.origin, self.setting.trusted.settings.commits
         tip = (await origin.tips(self.ref)).get(self.ref)
         if self.is_own and last_pull and last_pull.state != "open" and tip == last_pull.head:
-            await self.delete(tip)  # GitHub keeps those commits with their pull request
+            if not self.setting.runner.dry_run:
+                await origin.move(self.ref, tip, None)  # GitHub keeps those commits with their pull request
             tip = None
         if obstacle := self.rules.obstacle(creating=tip is None):
             raise Fault(obstacle)
@@ -72,13 +75,14 @@ class Branch:
                 message_of(title_of(template, "handle an empty list", self.reference), style, self.author)
             )
 
-    async def delete(self, tip: str | None) -> None:
-        if not self.setting.runner.dry_run:
-            await self.setting.origin.move(self.ref, tip, None)
-
     async def look(self, ground: Ground | None) -> Place:
+        tips = await self.setting.origin.tips(self.ref, f"refs/heads/{self.base}")
+        if self._pretended or self._seen is None or self._seen[0] != tips:
+            self._seen = tips, await self._fetch(self._pretended or tips.get(self.ref), ground)
+        return self._seen[1]
+
+    async def _fetch(self, tip: str | None, ground: Ground | None) -> Place:
         origin, repository = self.setting.origin, self.setting.origin.repository
-        tip = self._pretended or (await origin.tips(self.ref)).get(self.ref)
         if ground and not await repository.commit(ground.base):
             await origin.fetch(ground.base, depth=1)
         fork: str | None
@@ -111,12 +115,11 @@ class Branch:
                 self._check(await self._message(commit.id))
             if self.rules.signed or self.setting.trusted.settings.commits.signed:
                 signed = await self._signed(commits)
-                return (
-                    signed
-                    if await move_branch(self.setting.api, self.name, signed.head, onto is None)
-                    else None
-                )
+                moved = await move_branch(self.setting.api, self.name, signed.head, onto is None)
+                return signed if moved else None
             return commits if await self.setting.origin.move(self.ref, onto, commits.head) else None
+        except Outage:
+            raise
         except Fault as fault:
             self.refused = await git.text("diff-tree", "-r", "--patch", commits.base, commits.head)
             said = fault.said if isinstance(fault, PushRefused) else ""
@@ -128,12 +131,11 @@ class Branch:
 
     def _check(self, message: str) -> None:
         if refusal := self.rules.refuses(message, self.author.email):
-            raise Fault(refusal)
+            raise Fault(f"{refusal} The bot's titles and sign-off are set under `commits:` in {PATHS[0]}.")
 
     async def _message(self, commit: str) -> str:
-        return (await self.setting.origin.repository.git.text("cat-file", "commit", commit)).partition(
-            "\n\n"
-        )[2]
+        whole = await self.setting.origin.repository.git.text("cat-file", "commit", commit)
+        return whole.partition("\n\n")[2]
 
     async def _signed(self, commits: Commits) -> Commits:
         """The same trees, committed by GitHub."""

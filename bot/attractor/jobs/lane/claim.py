@@ -53,15 +53,17 @@ class Ticket(Stored):
     criteria: str = ""
     pull: int | None = None
     """The pull request that the run has opened."""
+    asked: str = ""
+    """The gate that was last put to the maintainers."""
     asked_in: int = 0
-    """The comment that says where the run stands. Only a later one can answer its gate."""
+    """The comment that first put it. Only a later one can answer it."""
     approver: str = ""
     anew: bool = False
     """It took the place of a run whose issue or criteria had changed."""
     ending: str = ""
     """Set once a person has ended the run, which then has only its last comment owed."""
     paused_in: int = 0
-    """The comment that stopped it."""
+    """The comment that stopped it, while it is paused."""
 
 
 class Claim(Stored):
@@ -71,6 +73,9 @@ class Claim(Stored):
     """In seconds since the epoch."""
     consumed: Consumed = Consumed.model_construct()
     ticket: Ticket | None = None
+
+    def with_ticket(self, ticket: Ticket | None, consumed: Consumed) -> "Claim":
+        return self.model_copy(update={"ticket": ticket, "consumed": consumed})
 
     @classmethod
     def parse(cls, content: bytes | None, ref: str) -> "Claim":

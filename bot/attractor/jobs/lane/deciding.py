@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from attractor.jobs.lane.claim import Ticket
 from attractor.jobs.lane.thread import Thread
-from attractor.jobs.lane.wishes import LABEL, Wish, standing_label
+from attractor.jobs.lane.wishes import LABEL, Wish, labelled_pipeline
 from attractor.record.faults import did_you_mean
 from attractor.record.questions import Question
 from attractor.runs.settings import OWN_COMMANDS, PipelineSettings
@@ -44,21 +44,23 @@ Step = Start | GoOn | End | Reply | Review | None
 def decide(
     wish: Wish, thread: Thread, ticket: Ticket | None, gate: Question | None, bound: PipelineSettings
 ) -> Step:
+    """None if the wish is owed nothing, not even a reply."""
     word = wish.word
     if word in ("help", "status"):
         return Reply(word)
+    if _overtaken(wish, thread, ticket, gate):
+        return None
     if not thread.is_open(wish.on):
         return Reply("closed")
     if word == "cancel":
         return End("cancelled") if ticket else Reply("no_run")
     if word == "pause":
-        return (
-            None if ticket and ticket.paused_in == wish.id else Reply("not_working" if ticket else "no_run")
-        )
+        return Reply("not_working" if ticket else "no_run")
     if word == "resume":
         return GoOn() if ticket else _again(wish, thread, bound)
     if ticket and gate and (answer := answer_to(gate, wish)):
-        return GoOn(answer, gate.id) if wish.id > ticket.asked_in else Reply("too_early")
+        in_time = wish.id > ticket.asked_in or word == "abandon"
+        return GoOn(answer, gate.id) if in_time else Reply("too_early")
     if word == "abandon":
         return End("abandoned") if ticket else Reply("no_run")
     if word == "review":
@@ -67,7 +69,27 @@ def decide(
         return Reply("busy") if ticket and ticket.pipeline != start.pipeline else start
     if word in ("approve", "revise"):
         return Reply("no_choice" if gate else "no_gate")
-    return Reply("help", did_you_mean(word, [*OWN_COMMANDS, *bound.by_command]) if word != "run" else "")
+    if word == "run":
+        return Reply("help", "Name the pipeline to run.")
+    return Reply(
+        "help", f'"{word[:50]}" is no command.{did_you_mean(word, [*OWN_COMMANDS, *bound.by_command])}'
+    )
+
+
+def _overtaken(wish: Wish, thread: Thread, ticket: Ticket | None, gate: Question | None) -> bool:
+    """It was given while the run was at work, and the notice that followed is all the answer it needs."""
+    notice = thread.latest("notice")
+    if notice is None or wish.id > notice.comment.id:
+        return False
+    paused_in = ticket.paused_in if ticket else 0
+    match wish.word:
+        case "pause":
+            return bool(paused_in)
+        case "resume":
+            return not 0 < paused_in < wish.id
+        case "approve":
+            return not (ticket and gate) or gate.id == ticket.order.gate
+    return False
 
 
 def answer_to(gate: Question, wish: Wish) -> str | None:
@@ -91,11 +113,8 @@ def _start(wish: Wish, bound: PipelineSettings) -> Start | None:
 
 def _again(wish: Wish, thread: Thread, bound: PipelineSettings) -> Start | Reply:
     """After an ending that wanted something of a person, the issue's label is tried afresh."""
-    label, notice = standing_label(thread, bound.by_label), thread.latest("notice")
-    if (
-        not label
-        or wish.on != thread.number
-        or (notice and notice.fields.get("state") in ("proven", "finished"))
-    ):
+    pipeline = labelled_pipeline(thread, bound.by_label)
+    notice = thread.latest("notice", pipeline=pipeline)
+    if not pipeline or (notice and notice.fields.get("state") in ("proven", "finished")):
         return Reply("no_run")
-    return Start(bound.by_label[label.label.lower()])
+    return Start(pipeline) if wish.on == thread.number else Reply("on_the_issue")

@@ -5,6 +5,7 @@ from datetime import datetime
 from attractor.checks.criteria import Criteria, choose_criteria, has_criteria
 from attractor.checks.prose import visible_text
 from attractor.github.commands import commands_in
+from attractor.github.markers import read_marker
 from attractor.github.models import Comment, Pull
 from attractor.graph import values
 from attractor.graph.variables import variables_in
@@ -30,18 +31,18 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
     order, graph = ticket.order, pipeline.graph
     pull = thread.pull if thread.is_pull(ticket.subject) else None
     subject = pull or thread.issue
-    edit = await setting.issues.last_edit(ticket.subject)
-    if edit and edit.at >= order.at and not await setting.issues.may_write(edit.editor):
-        raise Declined("Its text was edited after the run was asked for. Read it again, then ask again.")
+    for edit in await setting.issues.last_edits(ticket.subject):
+        if edit.at >= order.at and not await _is_trusted(edit.editor, setting):
+            raise Declined("Its text was edited after the run was asked for, so read that first.")
     text = f"# {visible_text(subject.title)}\n\n{visible_text(subject.body or '', MAX_BODY)}"
     params = {
-        "issue": "\n\n".join(
-            [text, *([] if pull else _discussion(thread.comments[ticket.subject], order.at))]
-        ),
+        "issue": "\n\n".join([text, *([] if pull else _discussion(thread, order.at))]),
         "title": visible_text(subject.title),
         "number": str(ticket.subject),
         "text": visible_text(order.text, MAX_BODY),
     }
+    if graph.of_type("review.diff"):
+        raise Declined("It reviews a change. For a review, comment `/attractor review` on a pull request.")
     goal = graph.attributes.get("goal", "")
     if "goal" in variables_in(goal or "\n".join(pipeline.files.values())):
         params["goal"] = params["text"] or params["issue"]
@@ -63,12 +64,17 @@ async def criteria_of(thread: Thread, setting: Setting) -> Criteria:
     return criteria
 
 
-def _discussion(comments: list[Comment], until: datetime) -> list[str]:
-    """The newest comments that whoever started the run could have read."""
+async def _is_trusted(login: str, setting: Setting) -> bool:
+    return await setting.api.is_us(login) or await setting.issues.may_write(login)
+
+
+def _discussion(thread: Thread, until: datetime) -> list[str]:
+    """The newest comments that whoever started the run could have read, and what the bot had asked."""
+    asked = [one.comment for one in thread.ours if one.fields.get("state") == "needs_answer"]
+    said = [comment for comment in thread.comments[thread.number] if _tells_something(comment)]
     kept, room = [], MAX_DISCUSSION
-    for comment in reversed(comments):
-        only_a_command = "\n" not in comment.body.strip() and commands_in(comment.body)
-        if comment.updated_at <= until and not only_a_command and not has_criteria(comment.body):
+    for comment in sorted([*asked, *said], key=lambda comment: comment.id, reverse=True):
+        if comment.updated_at <= until:
             kept.append(f"## A comment by {comment.author}\n\n{visible_text(comment.body)}")
             if (room := room - len(kept[-1])) < 0:
                 kept[-1] = "[Earlier comments are left out.]"
@@ -76,12 +82,16 @@ def _discussion(comments: list[Comment], until: datetime) -> list[str]:
     return kept[::-1]
 
 
+def _tells_something(comment: Comment) -> bool:
+    bare_command = len(comment.body.split()) <= 2 and commands_in(comment.body)
+    return not bare_command and not has_criteria(comment.body)
+
+
 async def _remarks(pull: Pull, asked: str, setting: Setting) -> str:
-    """Those of writers, and the bot's own findings."""
+    """Those of writers, and the bot's own findings without the summary of its review."""
     said = []
     for remark in await setting.pulls.remarks(pull.number):
-        own = await setting.api.is_us(remark.author)
-        if (own and remark.path) or (not own and await setting.issues.may_write(remark.author)):
+        if not read_marker("review", remark.body) and await _is_trusted(remark.author, setting):
             place = f" on {remark.path}{f':{remark.line}' if remark.line else ''}" if remark.path else ""
             said.append(f"## {remark.author}{place}\n\n{visible_text(remark.body)}")
     text = "\n\n".join([*said, *([f"## With the command\n\n{asked}"] if asked else [])])

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from attractor.checks.proofs.work import PACKS
 from attractor.jobs.job import Runner
-from attractor.jobs.lane.claim import Claim
+from attractor.jobs.lane.claim import Claim, Ticket
 from attractor.record.faults import Fault
 from attractor.record.journal import FILE_NAME
 from attractor.runs.directory import new_run_directory
@@ -75,6 +75,11 @@ class Lease:
     def exists(self) -> bool:
         return self._ref.commit is not None
 
+    @property
+    def ticket(self) -> Ticket:
+        assert self.claim.ticket
+        return self.claim.ticket
+
     def forget_run(self) -> None:
         self.directory = new_run_directory(self._runner.runs)
 
@@ -85,8 +90,7 @@ class Lease:
 
     def amend(self, **changes: object) -> None:
         """Changes the ticket. The next save stores that."""
-        assert self.claim.ticket
-        self.claim = self.claim.model_copy(update={"ticket": self.claim.ticket.model_copy(update=changes)})
+        self.claim = self.claim.with_ticket(self.ticket.model_copy(update=changes), self.claim.consumed)
 
     async def save(self) -> None:
         """Stores the claim and the run, and renews the lease."""

@@ -8,7 +8,6 @@ from datetime import timedelta
 from attractor.checks.criteria import read_criteria
 from attractor.engine.nodes import Visit
 from attractor.jobs.lane.branch import Branch
-from attractor.jobs.lane.claim import Ticket
 from attractor.jobs.lane.inputs import params_for
 from attractor.jobs.lane.lease import Lease, LeaseLost
 from attractor.jobs.lane.setting import Setting
@@ -17,7 +16,7 @@ from attractor.jobs.lane.voice import Voice
 from attractor.jobs.lane.wishes import Wish, commands
 from attractor.record import lock
 from attractor.record.entries import Choices
-from attractor.record.faults import Fault
+from attractor.record.faults import Outage
 from attractor.record.journal import Journal
 from attractor.record.result import Result
 from attractor.record.usage import Usage
@@ -41,29 +40,25 @@ class Running:
     closed: bool = False
     """The issue or pull request was closed while the run was at work."""
     _saved: Usage | None = None
+    _visit: Visit | None = None
     _task: asyncio.Task[Result] | None = None
-
-    @property
-    def ticket(self) -> Ticket:
-        assert self.lease.claim.ticket
-        return self.lease.claim.ticket
 
     @property
     def has_ended(self) -> bool:
         """Whether the order has been carried out, so that only the telling is left."""
         ended = Journal.read(self.lease.directory).ended if self.lease.journal_bytes else None
-        fresh = self.lease.journal_bytes > self.ticket.order.journal_bytes
+        fresh = self.lease.journal_bytes > self.lease.ticket.order.journal_bytes
         return ended is not None and (fresh or ended.state in ("finished", "failed"))
 
     async def run(self) -> None:
         """The journal says how it ended. A fault that kept the run from going is raised."""
         self._task = asyncio.create_task(self._go())
-        await self.lease.during(self._task, lambda: self._keep(None))
+        await self.lease.during(self._task, self._keep)
         if not self._task.cancelled() and isinstance(fault := self._task.result().fault, LeaseLost):
             raise fault
 
     async def _go(self) -> Result:
-        setting, ticket, lease, thread = self.setting, self.ticket, self.lease, self.thread
+        setting, ticket, lease, thread = self.setting, self.lease.ticket, self.lease, self.thread
         shelf, order = Shelf(setting.trusted.files), ticket.order
         pull = thread.pull if thread.is_pull(ticket.subject) else None
         self.branch = await Branch.of(setting, thread.number, pull, lease.save)
@@ -102,38 +97,35 @@ class Running:
 
     async def _before_step(self, visit: Visit) -> None:
         """What a model has done is stored before the next step, and so is all that comes before a model."""
-        journal = visit.run.journal
-        if visit.graph.child_file(visit.node) or (
-            journal.usage == self._saved and visit.node.type != "codergen"
-        ):
+        if visit.graph.child_file(visit.node):
             return
-        self._saved = journal.usage
-        await self._keep(working_text(Result.of(journal), visit.path), listen=visit.node.type == "codergen")
-        await asyncio.sleep(0)  # if that has stopped the run, the step doesn't begin
+        first, self._visit, usage = self._visit is None, visit, visit.run.journal.usage
+        if first or visit.node.type == "codergen":
+            await self._keep()
+            await asyncio.sleep(0)  # if that has stopped the run, the step doesn't begin
+        elif usage != self._saved:
+            with suppress(Outage):
+                await self.lease.save()
+        self._saved = usage
 
-    async def _keep(self, status: str | None, listen: bool = True) -> None:
-        try:
+    async def _keep(self) -> None:
+        """While GitHub is down the work goes on. If it refuses, the run stops before more is spent."""
+        with suppress(Outage):
             await self.lease.save()
-        except LeaseLost:
-            raise
-        except Fault:
-            # While GitHub is down the work goes on, and the next save holds all of it.
-            return
-        with suppress(Fault):
-            if status:
-                await self.voice.status(status, self.lease.claim.consumed)
-            if listen:
-                await self._listen()
+            if visit := self._visit:
+                text = working_text(Result.of(visit.run.journal), visit.path)
+                await self.voice.status(text, self.lease.claim.consumed)
+            await self._listen()
 
     async def _listen(self) -> None:
-        issues, ticket = self.setting.issues, self.ticket
+        issues, ticket = self.setting.issues, self.lease.ticket
         since = ticket.order.at - timedelta(seconds=1)
         for on in self.thread.comments:
-            for wish in await commands(
-                on, await issues.comments(on, since), self.lease.claim.consumed, issues
-            ):
+            said = await issues.comments(on, since)
+            for wish in await commands(on, said, self.lease.claim.consumed, issues):
                 if wish.word in ("pause", "cancel", "abandon"):
                     self.stopped_by = wish
-        self.closed = (await issues.get(ticket.subject)).state != "open"
+        for number in self.thread.watched(ticket):
+            self.closed |= (await issues.get(number)).state != "open"
         if (self.stopped_by or self.closed) and self._task and not self._task.cancelling():
             self._task.cancel()

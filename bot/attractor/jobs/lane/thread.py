@@ -12,7 +12,7 @@ from attractor.github.issues import Issues
 from attractor.github.markers import read_marker
 from attractor.github.models import Comment, Issue, Labelling, Pull
 from attractor.github.pulls import Pulls
-from attractor.jobs.lane.claim import Consumed
+from attractor.jobs.lane.claim import Consumed, Ticket
 
 KINDS = ("status", "notice", "reply")
 
@@ -46,8 +46,7 @@ class Thread:
         issue, pull = await issues.get(number), None
         if issue.is_pull:
             pull = await pulls.get(number)
-            if not pull.from_fork and (own := _OWN_BRANCH.fullmatch(pull.head_branch)):
-                issue = await issues.get(int(own[1]))
+            issue = await _issue_behind(pull, issues) or issue
         if not issue.is_pull and not (pull and pull.state == "open"):
             pull = await pulls.of_branch(own_branch(issue.number))
         comments: dict[int, list[Comment]] = {}
@@ -80,14 +79,30 @@ class Thread:
     def digest(self) -> str:
         return sha256(f"{self.issue.title}\0{self.issue.body or ''}".encode(errors="replace")).hexdigest()
 
-    def latest(self, kind: str) -> Marked | None:
-        return next((marked for marked in reversed(self.ours) if marked.kind == kind), None)
+    def latest(self, kind: str, **fields: str) -> Marked | None:
+        alike = (one for one in reversed(self.ours) if one.kind == kind)
+        return next((one for one in alike if fields.items() <= one.fields.items()), None)
 
     def is_pull(self, number: int) -> bool:
         return self.pull is not None and self.pull.number == number
 
     def is_open(self, number: int) -> bool:
         return (self.pull.state if self.pull and self.is_pull(number) else self.issue.state) == "open"
+
+    def watched(self, ticket: Ticket) -> list[int]:
+        """Closing any of these ends the run."""
+        return [ticket.subject, *([ticket.pull] if ticket.pull and self.is_pull(ticket.pull) else [])]
+
+    def has_closed(self, ticket: Ticket) -> bool:
+        return not all(map(self.is_open, self.watched(ticket)))
+
+
+async def _issue_behind(pull: Pull, issues: Issues) -> Issue | None:
+    """The issue may have been deleted, and a person may name a branch as the bot would."""
+    if pull.from_fork or not (own := _OWN_BRANCH.fullmatch(pull.head_branch)):
+        return None
+    issue = await issues.find(int(own[1]))
+    return issue if issue and not issue.is_pull else None
 
 
 def _marked(comment: Comment) -> Marked | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
-from attractor.checks.criteria import BadCriteria, read_criteria
+from attractor.checks.criteria import BadCriteria
 from attractor.jobs.job import Report
 from attractor.jobs.lane.announcing import Announcer
 from attractor.jobs.lane.claim import Ticket
@@ -19,18 +19,9 @@ from attractor.jobs.lane.voice import Voice
 from attractor.jobs.lane.wishes import Wish
 from attractor.jobs.review import review
 from attractor.record.faults import Fault, Outage
-from attractor.record.journal import Journal
 from attractor.record.questions import Question, normal_label
-from attractor.record.result import Result
-from attractor.views.account import Account
 from attractor.views.replies import reply_text
 from attractor.workspace.process import to_the_end
-
-
-def closed_under(ticket: Ticket, thread: Thread) -> bool:
-    return not thread.is_open(ticket.subject) or bool(
-        ticket.pull and thread.is_pull(ticket.pull) and not thread.is_open(ticket.pull)
-    )
 
 
 class Turn:
@@ -39,46 +30,46 @@ class Turn:
         self._thread = thread
         self._lease = lease
         self.voice = Voice(setting, thread)
+        self._announcer = Announcer(setting, thread, lease, self.voice)
         self._consumed = lease.claim.consumed | thread.consumed
         """With what this turn takes up. It is stored together with the first thing that comes of that."""
 
-    @property
-    def remembered(self) -> bool:
-        return self.voice.remembered.covers(self._lease.claim.consumed)
-
     async def take(self, wishes: list[Wish]) -> Report | None:
+        report = await self._take(wishes)
+        self._lease.claim = self._lease.claim.with_ticket(self._lease.claim.ticket, self._consumed)
+        if self._lease.claim.ticket is None:
+            await self.voice.remember(self._consumed)
+        return report
+
+    async def _take(self, wishes: list[Wish]) -> Report | None:
         ticket = self._lease.claim.ticket
-        if ticket and not ticket.ending and closed_under(ticket, self._thread):
+        if ticket and not ticket.ending and self._thread.has_closed(ticket):
             order = ticket.order.model_copy(update={"id": f"closed-{ticket.order.id}"})
-            return await self._begin(ticket.model_copy(update={"order": order, "ending": "closed"}))
+            return await self._carry_out(ticket, order=order, ending="closed")
         # What was asked for before a `cancel` is not begun.
         cancels = [index for index, wish in enumerate(wishes) if wish.word == "cancel"]
         if ticket and ticket.due and (ticket.ending or not cancels):
             return await self._work()
         if not wishes:
-            if not self.remembered:
-                await self.voice.status(reply_text("no_run"), self._consumed)
             return None
         taken = wishes[: cancels[-1] + 1 if cancels else 1]
         self._consumed = reduce(or_, (wish.consumed for wish in taken), self._consumed)
-        report = await self._grant(taken[-1], ticket)
-        self._lease.claim = self._lease.claim.model_copy(update={"consumed": self._consumed})
-        return report
+        return await self._grant(taken[-1], ticket)
 
     async def _grant(self, wish: Wish, ticket: Ticket | None) -> Report | None:
-        account = self._account() if ticket else None
+        account = self._announcer.account() if ticket else None
         gate = account.gate if account else None
+        if account and account.state in ("proven", "finished") and wish.word not in ("resume", "cancel"):
+            ticket = None  # it is kept only to open its pull request, and stands in nothing's way
         match step := decide(wish, self._thread, ticket, gate, self._setting.trusted.settings.pipelines):
             case Start() | GoOn() if ticket:
                 return await self._go_on(wish, step, ticket, gate)
             case Start():
-                return await self._begin(
+                return await self._start(
                     Ticket(pipeline=step.pipeline, subject=wish.on, order=wish.order(step.text))
                 )
             case End() if ticket:
-                return await self._begin(
-                    ticket.model_copy(update={"order": wish.order(), "ending": step.ending})
-                )
+                return await self._carry_out(ticket, order=wish.order(), ending=step.ending)
             case Review():
                 return await self._review(wish)
             case Reply():
@@ -98,34 +89,34 @@ class Turn:
             except (BadCriteria, NoCriteria) as fault:
                 return await self._reply(wish, "criteria_broken", str(fault))
         if outdated:
-            return await self._begin(
-                Ticket(pipeline=ticket.pipeline, subject=ticket.subject, order=wish.order(), anew=True)
+            order = wish.order(step.text if isinstance(step, Start) else "")
+            return await self._start(
+                Ticket(
+                    pipeline=ticket.pipeline, subject=ticket.subject, order=order, pull=ticket.pull, anew=True
+                )
             )
         if isinstance(step, Start):
             return await self._reply(wish, "busy")
-        if (
-            not step.gate and gate and gate.id == ticket.order.gate
-        ):  # a fault kept this answer from being taken
-            step = GoOn(ticket.order.text, gate.id)
+        if not step.gate and gate and gate.id == ticket.order.gate:
+            step = GoOn(ticket.order.text, gate.id)  # a fault kept this answer from being taken
         order = wish.order(step.answer, step.gate, self._lease.journal_bytes)
         approver = wish.by if chosen == "approve" else ticket.approver
-        return await self._begin(
-            ticket.model_copy(update={"order": order, "approver": approver}), resumes=True
-        )
+        return await self._carry_out(ticket, order=order, approver=approver, paused_in=0)
 
-    async def _begin(self, ticket: Ticket, resumes: bool = False) -> Report | None:
-        lease = self._lease
-        if not resumes and not ticket.ending:
-            lease.forget_run()
-        ticket = ticket.model_copy(update={"due": True})
-        lease.claim = lease.claim.model_copy(update={"ticket": ticket, "consumed": self._consumed})
-        await lease.save()
+    async def _start(self, ticket: Ticket) -> Report | None:
+        self._lease.forget_run()
+        return await self._carry_out(ticket)
+
+    async def _carry_out(self, ticket: Ticket, **changes: object) -> Report | None:
+        self._lease.claim = self._lease.claim.with_ticket(ticket, self._consumed)
+        self._lease.amend(due=True, **changes)
+        await self._lease.save()
         return await self._work()
 
     async def _work(self) -> Report | None:
         running = Running(self._setting, self._thread, self._lease, self.voice)
         try:
-            if not running.ticket.ending and not running.has_ended:
+            if not self._lease.ticket.ending and not running.has_ended:
                 await running.run()
         except (LeaseLost, Outage):
             raise  # the order stays due, and the next event takes it up
@@ -138,23 +129,22 @@ class Turn:
         return await self._conclude(running, None)
 
     async def _conclude(self, running: Running, fault: Fault | None) -> Report | None:
-        lease, wish, account = self._lease, running.stopped_by, self._account()
-        cut_short = not running.has_ended or (
-            account.result is not None and account.result.state == "stopped"
-        )
+        lease, wish, account = self._lease, running.stopped_by, self._announcer.account()
+        cut_short = not running.has_ended or account.state == "stopped"
         if cut_short and (running.closed or (wish and wish.word != "pause")):
             lease.amend(due=False)  # the next turn ends it
             return None
-        await lease.save()
         account = replace(account, refused=running.branch.refused if running.branch else "")
         if cut_short and wish:
             lease.amend(paused_in=wish.id)
-            account = replace(account, paused_by=wish.by)
+            account = replace(account, paused=True)
         elif cut_short and fault:
             kind = "no_criteria" if isinstance(fault, NoCriteria) else "declined"
             declined = isinstance(fault, Declined | BadCriteria)
             account = replace(account, fault=str(fault), ended_as=kind if declined else "")
-        return await Announcer(self._setting, self._thread, lease, self.voice).announce(account)
+        if running.branch:
+            await lease.save()
+        return await self._announcer.announce(account)
 
     async def _review(self, wish: Wish) -> Report:
         """A review is posted once for a commit, so asking again after a crash does no harm."""
@@ -170,18 +160,7 @@ class Turn:
     async def _reply(self, wish: Wish, template: str, hint: str = "", link: str | None = None) -> Report:
         if link is None:
             link = notice.comment.url if (notice := self._thread.latest("notice")) else ""
-        account = self._account() if self._lease.claim.ticket else None
+        account = self._announcer.account() if self._lease.claim.ticket else None
         text = reply_text(template, hint, link, account, self._setting.trusted.settings.pipelines.by_command)
         await self.voice.say("reply", wish.on, wish.key, text, self._consumed)
         return Report("answered", f"Answered {wish.by}.", ok=True, url=self.voice.url)
-
-    def _account(self) -> Account:
-        lease, ticket = self._lease, self._lease.claim.ticket
-        assert ticket
-        journal = Journal.read(lease.directory) if lease.journal_bytes else None
-        return Account(
-            ticket.pipeline,
-            Result.of(journal) if journal else None,
-            read_criteria(journal.params.get("criteria", "")) if journal else None,
-            ended_as=ticket.ending,
-        )

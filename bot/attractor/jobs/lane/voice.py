@@ -6,6 +6,7 @@ from attractor.github.markers import write_marker
 from attractor.jobs.lane.claim import Consumed
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import Thread
+from attractor.views.replies import reply_text
 
 
 @dataclass
@@ -23,15 +24,13 @@ class Voice:
         self._status = (status.comment.id, status.comment.body) if status else None
         self.remembered = self.thread.consumed
 
-    async def say(self, kind: str, on: int, key: str, text: str, consumed: Consumed, state: str = "") -> int:
+    async def say(self, kind: str, on: int, key: str, text: str, consumed: Consumed, **fields: str) -> int:
         """`key` names what it answers. Gives the comment's id."""
-        said = (one.comment for one in self.thread.ours if one.kind == kind and one.fields.get("key") == key)
-        if comment := next(said, None):
-            self.url = comment.url
-            return comment.id
-        body = write_marker(
-            kind, key=key, state=state, consumed=consumed.model_dump()
-        ) + self.setting.secrets.redact(text)
+        if said := self.thread.latest(kind, key=key):
+            self.url = said.comment.url
+            return said.comment.id
+        marker = write_marker(kind, key=key, **fields, consumed=consumed.model_dump())
+        body = marker + self.setting.secrets.redact(text)
         if self.setting.runner.dry_run:
             self.unsaid.append(body)
             return 0
@@ -49,3 +48,9 @@ class Voice:
         else:
             self._status = (await self.setting.issues.post(self.thread.number, body)).id, body
         self.remembered |= consumed
+
+    async def remember(self, consumed: Consumed) -> None:
+        """For what was consumed without a word. Only the status comment's marker changes."""
+        if not self.remembered.covers(consumed):
+            text = self._status[1].partition("\n")[2] if self._status else reply_text("no_run")
+            await self.status(text, consumed)

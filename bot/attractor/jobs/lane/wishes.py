@@ -36,10 +36,17 @@ class Wish:
         return Order(id=self.key, by=self.by, at=self.at, text=text, gate=gate, journal_bytes=journal_bytes)
 
 
-def standing_label(thread: Thread, bound: Mapping[str, str]) -> Labelling | None:
-    """Of the bound labels that the issue has now, the one that was added last."""
+def labelled_pipeline(thread: Thread, bound: Mapping[str, str]) -> str:
+    """That of the bound label which was added last. Empty if the issue has none."""
+    standing = _standing_labels(thread, bound)
+    return bound[standing[-1].label.lower()] if standing else ""
+
+
+def _standing_labels(thread: Thread, bound: Mapping[str, str]) -> list[Labelling]:
+    """For each bound label that the issue has now, the last time that it was added. Oldest first."""
     present = {label.lower() for label in thread.issue.labels} & bound.keys()
-    return next((one for one in reversed(thread.labellings) if one.label.lower() in present), None)
+    latest = {one.label.lower(): one for one in thread.labellings if one.label.lower() in present}
+    return sorted(latest.values(), key=lambda one: one.id)
 
 
 async def commands(on: int, comments: Iterable[Comment], consumed: Consumed, issues: Issues) -> list[Wish]:
@@ -62,15 +69,7 @@ async def open_wishes(
     wishes = [
         wish for on, said in thread.comments.items() for wish in await commands(on, said, consumed, issues)
     ]
-    # A second approval, given while the first was being acted on, is owed nothing.
-    notice = thread.latest("notice")
-    wishes = [wish for wish in wishes if wish.word != "approve" or not notice or wish.id > notice.comment.id]
-    present = (
-        {label.lower() for label in thread.issue.labels} & bound.keys()
-        if thread.is_open(thread.number)
-        else ()
-    )
-    for one in {one.label.lower(): one for one in thread.labellings if one.label.lower() in present}.values():
+    for one in _standing_labels(thread, bound) if thread.is_open(thread.number) else ():
         if one.id > consumed.label and await issues.may_write(one.actor):
             wishes.append(
                 Wish(LABEL, bound[one.label.lower()], one.id, thread.number, one.actor, one.created_at)
