@@ -53,4 +53,6 @@ def _state(status: str, said: str) -> State:
 
 
 def _message(said: str) -> str:
-    return _RUNNERS_FRAME.sub("", _LISTING.sub("", plain(said)))
+    # Vitest 3 leaves this placeholder in the stack of a test that timed out.
+    said = plain(said).replace("Error: STACK_TRACE_ERROR", "Error: Test timed out")
+    return _RUNNERS_FRAME.sub("", _LISTING.sub("", said))

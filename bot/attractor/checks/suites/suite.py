@@ -60,6 +60,8 @@ class Suite:
         trial.directory("printed")
         # Output goes to a file because all of it may be needed. The limit is for a test that never stops.
         opening = f"ulimit -f {_LARGEST_FILE_KB} 2>/dev/null\nexec >>{trial.quoted('printed/all')} 2>&1\n"
+        # Projects' own CI has no TERM. With a dumb one, line editors act otherwise, and their tests fail.
+        opening += '[ "$TERM" = dumb ] && export -n TERM\n'
         opening += exports(ATTRACTOR_REPORTS=trial.directory("junit"), CI="true", **self.variables)
         seen = await shell.run(["bash", trial.write("run", f"{opening}{script}\n")], seconds)
         output = plain("".join(trial.reports("printed")) + seen.output)
