@@ -83,6 +83,8 @@ def _record(report: attractor_report.Report, test: Any, state: str, error: Any) 
         for frame in frames
         if report.relative(frame.filename) and not frame.filename.startswith("<")
     ]
+    if frames and frames[-1].name == "_execute_child":  # tells a missing program from a missing file
+        places.append("subprocess.py: in _execute_child\n")
     stands_in = type(test).__name__ in ("_FailedTest", "_ErrorHolder")
     broken = stands_in or any(frame.name in _FIXTURES for frame in frames)
     message = "".join(places + traceback.format_exception_only(error[0], error[1]))
