@@ -37,6 +37,7 @@ async def _fork(visit: Visit) -> Outcome:
             visit.run.journal.directory / "worktrees" / segment(visit.path),
             lambda text: visit.run.emit(Notice(text)),
         )
+        _require_earlier_work(visit, worktrees)
     ended = await _run_branches(visit, decisive, worktrees)
 
     results = {name: end for name, end in ended.items() if isinstance(end, Outcome)}
@@ -80,6 +81,19 @@ async def _fork(visit: Visit) -> Outcome:
         context_updates={BRANCH_RESULTS: listed, "parallel.count": len(listed)},
         trail=_merged(counted, ignored),
     )
+
+
+def _require_earlier_work(visit: Visit, worktrees: Worktrees) -> None:
+    """A run can be moved without its worktrees, and the steps that filled them won't be run again."""
+    journal = visit.run.journal
+    done = [path for path, entry in journal.visits.items() if isinstance(entry, Step) and not entry.routing]
+    for edge in visit.graph.outgoing[visit.node.id]:
+        prefix = _prefix(visit, edge.target)
+        if not worktrees.has(segment(edge.target)) and any(path.startswith(prefix) for path in done):
+            raise Fault(
+                f'The work of the branch "{edge.target}" was in a worktree, which is not here. Resume the '
+                "run where it began, or start a new one. Put gates before the fork or after its join."
+            )
 
 
 def _raise_unless(faults: list[Fault], survives_outage: bool) -> None:

@@ -64,6 +64,9 @@ class Worktrees:
                     for warning in await keep_side_commits(workspace, self._workspace):
                         self._warn(warning)
 
+    def has(self, name: str) -> bool:
+        return self._root_of(name).exists()
+
     async def merge(self, names: Sequence[str]) -> list[str]:
         """Brings these branches' changes into the checkout's files, or else gives the conflicts."""
         with self._explained():
@@ -72,6 +75,8 @@ class Worktrees:
                 roots = sorted({root for root in map(self._root_of, names) if root.exists()})
                 branches = {root: await self._changes(root) for root in roots}
                 key = _digest(repr([(root.name, changes) for root, changes in branches.items()]))
+                if self._workspace.of_commit:  # a resume makes such a checkout anew, without the merge
+                    shutil.rmtree(self._copies / f"merged-{key}", ignore_errors=True)
                 if not any(branches.values()) or (self._copies / f"merged-{key}").exists():
                     return []
                 staging = self._staging()
