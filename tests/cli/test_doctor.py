@@ -1,6 +1,10 @@
 import json
+import os
+import sys
+from pathlib import Path
 
 from tests.cli.graphs import dot
+from tests.lanes import PROJECT
 from tests.repositories import commit
 
 
@@ -39,3 +43,10 @@ def test_both_the_default_branch_and_the_working_copy_are_checked(attractor, pro
     assert "On the default branch: .github/attractor/own.dot:" in ran.stdout
     assert "In the working copy: .github/attractor.yml:1:" in ran.stdout
     assert "openai/a needs OPENAI_API_KEY" in ran.stdout
+
+
+def test_the_projects_tests_are_tried_with_the_working_copys_settings(attractor, project):
+    commit(project, PROJECT | {".github/attractor.yml": "setup: exit 1\n"})
+    (project / ".github/attractor.yml").write_text(f"test: {sys.executable} -m unittest\n")
+    ran = attractor("doctor", "--tests", PATH=f"{Path(sys.executable).parent}:{os.defpath}")
+    assert (ran.returncode, "unittest`: 2 passed." in ran.stdout) == (0, True)

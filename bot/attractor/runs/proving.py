@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from attractor.record.faults import Fault
 from attractor.runs.directory import new_run_directory, runs_directory
 from attractor.runs.locate import Dot, from_shelf, locate
 from attractor.runs.plan import Plan
@@ -33,6 +34,11 @@ async def proof_plan(
         await Origin(repository, repository.git).fetch(*absent)
     head = await named_commit(repository, head)
     base = await named_commit(repository, base or await default_branch(repository) or "HEAD")
+    if await repository.merge_base(base, head) == head:
+        raise Fault(
+            f"{head[:7]} has no commits that {base[:7]} lacks. Name the commit before the change, as with "
+            "--base HEAD~1."
+        )
     # What the messages say is all that is known of the fault, as when it is itself an ImportError.
     messages = await repository.git.text(
         "log", "--no-show-signature", "--format=%B", "-30", f"{base}..{head}"

@@ -7,11 +7,12 @@ import asyncio
 import os
 import shutil
 from collections import ChainMap
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from attractor.record.faults import Fault
 from attractor.workspace import supplies
@@ -30,13 +31,27 @@ MAX_CHANGE_BYTES = 20_000_000
 
 # Git runs in the sandbox here, since the directory may hold anything, and another command may be at work.
 _CAPTURE = """
-{ git add --all --ignore-errors || test $? = 1; } && tree=$(git write-tree) && echo "$tree" &&
-    printf '%s\\n^%s\\n' "$tree" "$1" | git pack-objects --revs --quiet --stdout > "$GIT_DIR/change"
+set -e
+: > "$GIT_DIR/refused"
+if ! said=$(git add --all 2>&1) || test -n "$said"; then
+    find . '(' -type d ! -perm -500 -o -type f ! -perm -400 ')' -exec chmod u+rX {} ';' || :
+    git add --all --ignore-errors || test $? = 1
+    git ls-files -z --others --exclude-standard > "$GIT_DIR/refused"
+fi
+tree=$(git write-tree)
+printf '%s\\n^%s\\n' "$tree" "$1" | git pack-objects --revs --quiet --stdout > "$GIT_DIR/change"
+echo "$tree"
 """
 
 
 class Unfit(Exception):
     """What a step left can't be kept. Its message is for whoever does the step again."""
+
+
+class Changes(NamedTuple):
+    kept: Layer
+    refused: list[str]
+    """What git can't take as files, such as a repository inside this one."""
 
 
 @dataclass
@@ -53,11 +68,19 @@ class Bench:
     def station(self, name: str) -> "Station":
         return Station(self, self.directory / name)
 
-    async def set_up(self, command: str, commit: str, seconds: float) -> Observation:
+    async def set_up(
+        self, command: str, commit: str, seconds: float, withheld: Collection[str]
+    ) -> Observation:
         """Runs a trusted command on a trusted commit, with the network. What it installs is then supplied."""
         station = self.station("setup")
         await station.show(commit, commit)
-        online = replace(station.workspace, sandbox=self.sandbox and replace(self.sandbox, network=True))
+        online = replace(
+            station.workspace,
+            environment={
+                name: text for name, text in station.workspace.environment.items() if name not in withheld
+            },
+            sandbox=self.sandbox and replace(self.sandbox, network=True),
+        )
         async with online.shell(writable=True) as shell:
             seen = await shell.run(["bash", "-eo", "pipefail", "-c", command], seconds)
         self.ignored = sorted({*self.ignored, *await supplies.ignored_in(station.git)})
@@ -102,10 +125,10 @@ class Station:
         """Makes the checkout hold this tree and the supplies, and nothing else. HEAD is the base."""
         await to_the_end(self._show(base, tree))
 
-    async def changes(self) -> Layer:
+    async def changes(self) -> Changes:
         """How the checkout differs from the tree that it was last given."""
         bench, (_, shown) = self._bench, self._shown
-        async with replace(self.workspace, environment=bench.environment).shell(writable=False) as shell:
+        async with replace(self.workspace, environment=bench.environment).shell(writable=True) as shell:
             await self._lend_git(shell.scratch / "git")
             places = {"GIT_DIR": shell.scratch_path("git"), "GIT_WORK_TREE": "."}
             argv = ["sh", "-c", _CAPTURE, "sh", shown]
@@ -114,6 +137,8 @@ class Station:
                 raise Unfit(f"Git can't record the checkout: {seen.errors.strip()[-1000:]}")
             with shell.scratch_files.open("git/change") as file:
                 pack = file.read(MAX_CHANGE_BYTES + 1)
+            with shell.scratch_files.open("git/refused") as file:
+                refused = os.fsdecode(file.read(MAX_CHANGE_BYTES)).split("\0")[:-1]
         if len(pack) > MAX_CHANGE_BYTES:
             raise Unfit(f"The change passes the limit of {MAX_CHANGE_BYTES // 1_000_000} MB.")
         try:
@@ -122,15 +147,18 @@ class Station:
         except GitError as error:
             raise Unfit(f"Git can't record the checkout: {error.said}") from None
         apart = {*bench.ignored, *map(Path, DEPENDENCIES)}
-        return {
-            name: change
-            for name, change in layer.items()
-            if GITLINK not in (change.old.mode, change.new.mode)
-            and (
-                change.old.exists
-                or not (supplies.is_litter(path := Path(name)) or apart.intersection((path, *path.parents)))
-            )
-        }
+        kept = {}
+        for name, change in layer.items():
+            within = {path := Path(name), *path.parents}
+            if change.old.exists:
+                if GITLINK not in (change.old.mode, change.new.mode):
+                    kept[name] = change
+            elif apart.isdisjoint(within) and not supplies.is_litter(path):
+                if change.new.mode == GITLINK:
+                    refused.append(name)
+                else:
+                    kept[name] = change
+        return Changes(kept, sorted(name.rstrip("/") for name in refused))
 
     async def _show(self, base: str, tree: str) -> None:
         bench = self._bench
@@ -140,6 +168,8 @@ class Station:
             self._make_places()
             await self.git.with_settings(("checkout.workers", "0")).output("read-tree", "--reset", "-u", tree)
             await asyncio.to_thread(self._files.fill, bench.sources)
+            if bench.sandbox is None:
+                supplies.repoint(self._tree, [bench.store.repository.root, bench.directory / "setup/tree"])
             await asyncio.to_thread(self._files.seal)
             await self._lend_git(self._tree / ".git")
         except OSError as error:

@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,8 +32,10 @@ class Restorable:
         for place, source in sources.items():
             target = self.root / place
             # A link in the tree must not lead the copy out of it.
-            if target.parent.is_dir() and target.parent.resolve() == target.parent:
-                _copy_missing(str(source), str(target))
+            if os.path.realpath(target.parent) == str(target.parent):
+                with suppress(FileExistsError, NotADirectoryError):  # the tree has a file there
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    _copy_missing(str(source), str(target))
 
     def seal(self) -> None:
         self._stamps = dict(self._walk(None))

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -77,9 +77,15 @@ class Store:
         return os.fsdecode(listing).split("\0")[:-1]
 
     async def read(self, tree: str, path: str) -> str | None:
-        own = replace(self.repository, git=self.git)
-        entry = (await own.entries(tree, path)).get(path)
-        return await own.read(entry) if entry else None
+        """Bytes that are not UTF-8 come as surrogates, which `with_text` writes back as they were."""
+        blob = await self._blob(tree, path)
+        return blob and (await self.git.output("cat-file", "blob", blob.id)).decode(errors="surrogateescape")
+
+    async def _blob(self, tree: str, path: str) -> Blob | None:
+        match (await self.git.text("ls-tree", tree, "--", path)).split(maxsplit=3):
+            case [mode, "blob", name, _]:
+                return Blob(mode, name)
+        return None
 
     def read_at_once(self, commit: str, path: str) -> str:
         """For the few small files that say how a trusted commit is tested. Empty if it is absent."""
@@ -87,10 +93,13 @@ class Store:
         shown = subprocess.run(argv, env=self.git.environment, capture_output=True, check=False)
         return shown.stdout.decode("utf-8-sig", errors="replace")
 
-    async def with_file(self, tree: str, path: str, text: str) -> str:
-        written = await self.git.output("hash-object", "-w", "--stdin", stdin=text.encode())
-        blob = Blob("100644", written.decode().strip())
-        return await self.overlay(tree, {path: Changed(blob, blob)})
+    async def with_text(self, tree: str, path: str, text: str) -> str:
+        """The tree with one of its files rewritten."""
+        old = await self._blob(tree, path)
+        assert old
+        content = text.encode(errors="surrogateescape")
+        name = (await self.git.output("hash-object", "-w", "--stdin", stdin=content)).decode().strip()
+        return await self.overlay(tree, {path: Changed(old, old._replace(id=name))})
 
     async def layer(self, old: str, new: str) -> Layer:
         if (old, new) not in self._layers:
@@ -142,6 +151,10 @@ class Store:
 
     async def patch(self, old: str, new: str, *options: str) -> str:
         return await self.git.text("diff-tree", "-r", "--patch", "--no-color", *options, old, new)
+
+    async def holds(self, tree: str, line: str) -> bool:
+        search = ("grep", "--fixed-strings", "-f", "-", "--files-with-matches", tree)
+        return bool(await self.git.output(*search, stdin=line.encode(), accept=(0, 1)))
 
     async def pack(self, wanted: str, known: Iterable[str]) -> bytes:
         names = "".join([f"{wanted}\n", *(f"^{name}\n" for name in known)])

@@ -1,6 +1,7 @@
 """What a project needs besides its commit: ignored files, such as installed packages, and caches."""
 
 import os
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
@@ -13,6 +14,12 @@ LITTER = ("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache",
 """Never part of a change, and never carried from one tree to another."""
 
 _CREDENTIALS = (".env", ".env.*", ".envrc", ".netrc", ".npmrc", ".pypirc", "gha-creds-*", "*.pem", "*.key")
+_POINTERS = [
+    f"{environment}/{pattern}"
+    for environment in (".venv", "venv")
+    for pattern in ("bin/*", "lib/*/site-packages/*.pth", "lib/*/site-packages/__editable__*.py")
+]
+_LARGEST_POINTER = 100_000
 _CACHES = """
     .cache/go-build .cache/ms-playwright .cache/node .cache/pypoetry .cache/uv .cargo/git .cargo/registry
     .gradle/caches .gradle/wrapper .local/lib .m2/repository .nuget/packages .yarn/berry go/pkg/mod
@@ -20,10 +27,12 @@ _CACHES = """
 
 
 async def ignored_in(git: Git, *exclusions: str) -> list[Path]:
-    """The outermost files and directories that git ignores there."""
+    """The files and directories that git ignores there."""
     listing = await git.output("ls-files", "-z", "--others", "--directory", *exclusions)
     paths = {Path(os.fsdecode(name)) for name in listing.split(b"\0") if name}
-    return sorted(path for path in paths if paths.isdisjoint(path.parents) and not is_litter(path))
+    # Git also lists a directory that only happens to hold nothing else, and a new file there must count.
+    holders = {parent for path in paths for parent in path.parents}
+    return sorted(path for path in paths - holders if not is_litter(path))
 
 
 async def installed_in(git: Git, private: Sequence[Path]) -> list[Path]:
@@ -38,6 +47,16 @@ async def installed_in(git: Git, private: Sequence[Path]) -> list[Path]:
         and not any(fnmatch(path.name, pattern) for pattern in _CREDENTIALS)
         and not any(other.is_relative_to(git.directory / path) for other in private)
     ]
+
+
+def repoint(tree: Path, origins: Sequence[Path]) -> None:
+    """Makes a virtual environment that was copied from another checkout run and import this one."""
+    named = re.compile(b"(?:%b)(?![\\w.-])" % b"|".join(re.escape(bytes(origin)) for origin in origins))
+    for file in (file for pattern in _POINTERS for file in tree.glob(pattern)):
+        if file.resolve() == file and file.is_file() and file.stat().st_size < _LARGEST_POINTER:
+            text = file.read_bytes()
+            if named.search(text) and b"\0" not in text:
+                file.write_bytes(named.sub(lambda _: bytes(tree), text))
 
 
 def is_litter(path: Path) -> bool:

@@ -1,8 +1,9 @@
 """What test results show. Pure."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from attractor.checks.suites.layout import is_test
 from attractor.checks.suites.results import Case, Results
 from attractor.record.work import Expected
 
@@ -10,7 +11,11 @@ States = dict[str, dict[str, str]]
 
 _MOST_NAMED = 10
 _LONGEST_MESSAGE = 1_500
-_UNSOUND = re.compile(r"SyntaxError|IndentationError|TabError|syntax error|command not found|: not found\b")
+_UNSOUND = re.compile(
+    r"SyntaxError|IndentationError|TabError|syntax error|command not found|(?:sh|\b\d+): [^\s:]+: not found\b"
+)
+_DETAIL = re.compile(r"\wError: (?:\[Errno \d+\] )?([^(\n]{12,})")
+_FRAME = re.compile(r"^(\S+):\d+: in ", re.MULTILINE)
 # For a feature these are the usual red, since what its tests use doesn't exist yet.
 _LACKING = re.compile(
     r"ModuleNotFoundError|ImportError|NameError|ReferenceError|Cannot find (?:module|package)"
@@ -24,7 +29,9 @@ def cases_of(test: Expected, results: Results) -> dict[str, Case]:
         return {test.name: results.cases[test.name]}
     for name in (test.name, re.split(r"::|\.| > ", test.name)[-1] or test.name):
         whole = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
-        found = {key: case for key, case in results.cases.items() if whole.search(key)}
+        found = {
+            key: case for key, case in results.cases.items() if whole.search(key.removeprefix(case.file))
+        }
         if found:
             return {key: case for key, case in found.items() if case.file == test.path} or found
     return {}
@@ -48,16 +55,28 @@ def not_red(test: Expected, results: Results, request: str, feature: bool) -> st
     if feature and broken:
         messages += broken
     elif broken and (cases or not messages):
-        return f"{test.name} could not be loaded or set up, and that is no red:\n{_end(broken[0])}"
+        return (
+            f"{test.name} could not be loaded or set up, and that is no red. If this error is the bug, "
+            f"provoke it inside the test.\n{_end(broken[0])}"
+        )
     if not messages:
         return f"{test.name} {_fared(cases)}." + ("" if cases else _seen(results))
     for message in messages:
         sign = _UNSOUND.search(message) or (None if feature else _LACKING.search(message))
-        if sign and sign[0] not in request:
+        if sign and not _is_the_bug(sign, test, request):
             return f"{test.name} fails for a mistake or a missing tool, which is no red:\n{_end(message)}"
     if not any(_plain(test.fails_with) in _plain(message) for message in messages):
         return f'{test.name} fails, but not with "{test.fails_with}":\n{_end(messages[0])}'
     return None
+
+
+def _is_the_bug(sign: re.Match[str], test: Expected, request: str) -> bool:
+    """It was reported, by its name or its words, or it is a slip that only the product can have made."""
+    details = (_plain(text) for text in _DETAIL.findall(sign.string))
+    if sign[0] in request or any(detail in _plain(request) for detail in details):
+        return True
+    *_, raised_in = test.path, *_FRAME.findall(sign.string)
+    return sign[0] == "NameError" and raised_in != test.path and not is_test(raised_in)
 
 
 def not_green(tests: Iterable[Expected], at_base: States, results: Results) -> Iterator[str]:
@@ -72,10 +91,14 @@ def not_green(tests: Iterable[Expected], at_base: States, results: Results) -> I
             yield f"{test.name} {_fared(cases)}."
 
 
-def suspects(before: Results, after: Results, same_files: bool) -> list[str]:
-    """The cases that passed and no longer do, and new ones that fail."""
-    passed = [key for key, case in before.cases.items() if case.state == "passed"]
-    lost = [key for key in passed if state_in(after, key) != "passed" and (same_files or key in after.cases)]
+def suspects(before: Results, after: Results, files: Collection[str] | None) -> list[str]:
+    """The cases that passed and no longer do, and new ones that fail. `after` may be of only some `files`."""
+    lost = [
+        key
+        for key, case in before.cases.items()
+        if case.state == "passed" != state_in(after, key)
+        and (files is None or case.file in files or key in after.cases)
+    ]
     return lost + [
         key
         for key in after.cases
@@ -85,6 +108,10 @@ def suspects(before: Results, after: Results, same_files: bool) -> list[str]:
 
 def state_in(results: Results, key: str) -> str:
     return results.cases[key].state if key in results.cases else "absent"
+
+
+def ran(results: Results) -> bool:
+    return any(case.state in ("passed", "failed") for case in results.cases.values())
 
 
 def fails(results: Results, key: str) -> bool:

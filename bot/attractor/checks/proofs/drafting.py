@@ -5,13 +5,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
+from attractor.checks.proofs.comparing import listed
 from attractor.checks.proofs.lab import Lab
 from attractor.checks.proofs.work import CHANGE, Work
 from attractor.engine.nodes import Settle, Visit
 from attractor.graph import values
 from attractor.graph.model import Node
+from attractor.record.faults import Fault
 from attractor.record.outcome import Outcome
-from attractor.workspace.bench import Station, Unfit
+from attractor.workspace.bench import Station
 from attractor.workspace.process import to_the_end
 
 ATTRIBUTES: dict[str, values.Reader] = {"draft": str, "sees": values.names}
@@ -28,6 +30,13 @@ class _View(NamedTuple):
         return cls(node.attributes.get("draft", "" if sees else CHANGE).strip(), sees)
 
 
+def outside_the_drafts(node: Node) -> Fault:
+    return Fault(
+        f'"{node.id}" works on the run\'s drafts, and a branch with isolation="worktree" has only its own '
+        "files. Put it after the join."
+    )
+
+
 class Drafting:
     """Steps that ask for the same drafts share the checkout. Others wait their turn."""
 
@@ -39,66 +48,67 @@ class Drafting:
         self._view: _View | None = None
         self._users = 0
         self._shown = ""
-        self._holds: tuple[str, str] | None = None
-        """The base and the tree that the checkout is known to hold."""
+        self._holds: tuple[_View, str, str] | None = None
+        """The base and the tree that steps with this view left in the checkout, with ignored files."""
+
+    def is_isolated(self, visit: Visit) -> bool:
+        """Whether the step is in a branch that has a worktree of its own."""
+        return visit.workspace.files.root != self._station.workspace.files.root
 
     async def step(self, visit: Visit, settle: Settle) -> Outcome:
-        view = _View.of(visit.node)
-        try:
-            if visit.node.type == "parallel" or visit.graph.child_file(visit.node):
-                # The steps inside take turns of their own.
-                async with self._turn(visit, view):
-                    pass
-                outcome = await settle(visit)
-                async with self._turn(visit, view):
-                    return outcome
+        node, view = visit.node, _View.of(visit.node)
+        if self.is_isolated(visit):
+            if view != self._view and any(name in node.attributes for name in ATTRIBUTES):
+                raise outside_the_drafts(node)
+            return await settle(visit)
+        shares = (
+            node.type == "parallel" and node.attributes.get("isolation", "").strip().lower() != "worktree"
+        )
+        if shares or visit.graph.child_file(node):
+            # The steps inside take turns of their own.
             async with self._turn(visit, view):
-                return await settle(visit)
-        except Unfit as unfit:
-            return Outcome.failure(f"Its changes were not kept. {unfit}")
+                pass
+            outcome = await settle(visit)
+            async with self._turn(visit, view):
+                return outcome
+        async with self._turn(visit, view) as refused:
+            outcome = await settle(visit)
+        lost = f"Not kept, since git takes no files from a repository inside this one: {listed(refused)}."
+        return outcome.model_copy(update={"notes": f"{outcome.notes} {lost}".strip()}) if refused else outcome
 
     @asynccontextmanager
-    async def _turn(self, visit: Visit, view: _View) -> AsyncIterator[None]:
-        work = self._work
+    async def _turn(self, visit: Visit, view: _View) -> AsyncIterator[list[str]]:
+        """Gives a list that, once the turn is over, holds the paths that could not be kept."""
+        work, refused = self._work, list[str]()
         await self._lab.prepare()
         async with self._turns:
             await self._turns.wait_for(lambda: not self._users or self._view == view)
             wanted = work.ground.base, await work.stack(view.draft, *view.sees)
-            if not self._users and self._holds != wanted:
+            if not self._users and self._holds != (view, *wanted):
                 self._holds = None
                 await self._station.show(*wanted)
                 self._shown = wanted[1]
             self._view = view
             self._users += 1
         try:
-            yield
+            yield refused
         except BaseException:
             # What stopped the step counts for more than what is wrong with its changes.
             await asyncio.gather(to_the_end(self._leave(visit, view)), return_exceptions=True)
             raise
-        await to_the_end(self._leave(visit, view))
+        refused += await to_the_end(self._leave(visit, view))
 
-    async def _leave(self, visit: Visit, view: _View) -> None:
+    async def _leave(self, visit: Visit, view: _View) -> list[str]:
         work, store = self._work, self._work.store
         async with self._turns:
             self._users -= 1
             self._turns.notify_all()
             self._holds = None
-            if view.draft:
-                tree = await store.overlay(self._shown, await self._station.changes())
-                beneath = await work.stack(*view.sees)
-                await self._refuse_secrets(beneath, tree)
-                await work.keep(
-                    visit.path, view.draft, await store.layer(beneath, tree), sighted=bool(view.sees)
-                )
-                self._holds = work.ground.base, tree
-
-    async def _refuse_secrets(self, old: str, new: str) -> None:
-        """A change is never rewritten. A value that the repository holds already is no secret."""
-        work = self._work
-        for secret in work.journal.secrets.found_in(
-            await work.store.patch(old, new, "--text", "--unified=0")
-        ):
-            search = ("grep", "--fixed-strings", "-f", "-", "--files-with-matches", work.ground.base)
-            if not await work.store.git.output(*search, stdin=secret.encode(), accept=(0, 1)):
-                raise Unfit("They hold the value of a secret variable. Read it from the environment instead.")
+            if not view.draft:
+                return []
+            changes = await self._station.changes()
+            tree = await store.overlay(self._shown, changes.kept)
+            layer = await store.layer(await work.stack(*view.sees), tree)
+            await work.keep(visit.path, view.draft, layer, sighted=bool(view.sees))
+            self._holds = view, work.ground.base, tree
+            return changes.refused

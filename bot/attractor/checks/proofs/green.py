@@ -7,6 +7,7 @@ from attractor.checks.proofs.comparing import (
     fails,
     listed,
     not_green,
+    ran,
     state_in,
     states_of,
     suspects,
@@ -14,7 +15,7 @@ from attractor.checks.proofs.comparing import (
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import ended, trial
 from attractor.checks.proofs.work import CHANGE
-from attractor.checks.suites.layout import is_runnable, nearby
+from attractor.checks.suites.layout import nearby
 from attractor.checks.suites.results import Results
 from attractor.record.outcome import Outcome, Status
 
@@ -46,8 +47,8 @@ async def green(inquiry: Inquiry) -> Outcome:
         return await no("Once it is formatted, the code has not changed.", "unchanged")
 
     own = await work.test_files()
-    others = [path for path in await work.store.paths(tree) if work.is_test(path) and is_runnable(path)]
-    files = list(dict.fromkeys([*own, *nearby(await work.store.layer(untouched, tree), others)]))
+    near = nearby(await work.store.layer(untouched, tree), await work.runnable(tree))
+    files = list(dict.fromkeys([*own, *near]))
     if files:
         results = await lab.tests(tree, files)
         inquiry.trials.append(trial("With the change", results))
@@ -83,6 +84,9 @@ async def regression(inquiry: Inquiry) -> Outcome:
         return await inquiry.refuted("regression", tree, f"In the whole suite, {described(lost, results)}")
     if reason := await _broken(inquiry, tree, results, None):
         return await inquiry.refuted("regression", tree, reason)
+    if not ran(results) and await work.runnable(tree):
+        reason = f"`{results.command}` ran no test. Check `setup` and `test` in .github/attractor.yml."
+        return await inquiry.refuted("regression", tree, f"{reason}\n{results.output[-2000:]}")
     if results.exit_code and not before.exit_code and not any(fails(results, key) for key in results.cases):
         reason = f"No test fails, but the suite {ended(results.exit_code)}, and at the base it doesn't:"
         return await inquiry.refuted("regression", tree, f"{reason}\n{results.output[-2000:]}")
@@ -90,7 +94,11 @@ async def regression(inquiry: Inquiry) -> Outcome:
         inquiry.remarks.append(f"The usual test command doesn't run {listed(absent)}.")
     if already := [key for key in results.cases if fails(results, key) and fails(before, key)]:
         inquiry.remarks.append(f"Failing at the base too: {listed(already)}.")
-    return await inquiry.holds("regression", tree, "No test that passed at the base fails.")
+    return await inquiry.holds(
+        "regression",
+        tree,
+        "No test that passed at the base fails." if ran(results) else "The project has no tests.",
+    )
 
 
 async def _unmet(inquiry: Inquiry, tree: str, results: Results, files: Sequence[str]) -> str | None:
@@ -115,14 +123,14 @@ async def _unmet(inquiry: Inquiry, tree: str, results: Results, files: Sequence[
 
 
 async def _broken(inquiry: Inquiry, tree: str, results: Results, files: Sequence[str] | None) -> str | None:
-    """The other tests that the change breaks. Each is run again at both commits before it is blamed."""
+    """The other tests that the change breaks. None is blamed before it has run again at both commits."""
     work, lab = inquiry.work, inquiry.lab
     if results.exit_code is None:
         return f"With the change, `{results.command}` {ended(None)}."
     # The base's whole suite has been run already, unless it is left to CI.
-    same_files = files is None or work.settings.regression == "ci"
-    before = await lab.at_base(files if same_files else None)
-    doubted = suspects(before, results, same_files)
+    left_to_ci = work.settings.regression == "ci"
+    before = await lab.at_base(files if left_to_ci else None)
+    doubted = suspects(before, results, None if left_to_ci else files)
     if gone := [key for key in doubted if not fails(results, key)]:
         with_tests = await lab.tests(await work.tests_tree(), files)
         if excused := [key for key in gone if state_in(with_tests, key) == state_in(results, key)]:
@@ -133,10 +141,10 @@ async def _broken(inquiry: Inquiry, tree: str, results: Results, files: Sequence
     if not doubted:
         return None
     again = await lab.tests(tree, files)
-    base = await work.store.tree(work.ground.base)
-    existing = files and sorted(set(files) & set(await work.store.paths(base)))
-    base_again = await lab.tests(base, existing) if existing != [] else before
-    flaky = {key for key in doubted if state_in(again, key) == "passed" or fails(base_again, key)}
+    flaky = {key for key in doubted if state_in(again, key) == "passed"}
+    if any(key in before.cases for key in doubted if key not in flaky):
+        base_again = await lab.at_base(files, anew=True)
+        flaky |= {key for key in doubted if fails(base_again, key)}
     if flaky:
         inquiry.remarks.append(f"Flaky, so not held against the change: {listed(sorted(flaky))}.")
     broken = [key for key in doubted if key not in flaky]

@@ -29,14 +29,20 @@ class Inquiry:
         return Outcome(status=Status.FAIL, notes="\n".join([reason, *self.remarks]), preferred_label=label)
 
     async def format(self, draft: str, tree: str) -> str | None:
-        """Takes what the format command rewrites in this draft's files. Gives its complaint, if it fails."""
+        """Takes what the format command rewrites in this draft's files. Gives its complaint, if it fails.
+
+        A file that is as the branch has it is left alone, since a person has written or approved it.
+        """
         work = self.work
         if not work.settings.format:
             return None
         trial, rewritten = await self.lab.formatted(tree)
-        layer = await work.layer(draft)
-        own = {path: change for path, change in rewritten.items() if path in layer}
-        if own and not (work.definition and work.definition.derived):
+        layer, unpushed = await work.layer(draft), await work.store.layer(work.ground.tree, tree)
+        if own := {
+            path: change
+            for path, change in rewritten.items()
+            if path in unpushed and path in layer and layer[path].new == change.old
+        }:
             await work.keep(self.visit.path, draft, layer, own)
             if trial.exit_code != 0:  # some say by that that they have rewritten a file
                 trial, _ = await self.lab.formatted(await work.store.overlay(tree, own))

@@ -1,7 +1,6 @@
 """Runs a repository's own commands on a given tree, in a checkout that no step has touched."""
 
 import asyncio
-import json
 import re
 import secrets
 import string
@@ -29,6 +28,7 @@ class Lab:
     def __init__(self, work: Work) -> None:
         self._work = work
         self._station = work.bench.station("lab")
+        self._root = re.compile(rf"(?<![\w./-]){re.escape(str(self._station.workspace.files.shown_as))}/")
         self._seconds = work.settings.test_minutes * 60
         self._in_use = asyncio.Lock()
         self._preparing = asyncio.Lock()
@@ -61,19 +61,23 @@ class Lab:
                 results = Results(command=build, exit_code=built.exit_code, cases=broken, output=built.output)
             else:
                 results = await suite.run(shell, files, self._seconds)
-        # A run holds no absolute path, and a reader has no use for the runner's.
-        root = json.dumps(f"{self._station.workspace.files.shown_as}/", ensure_ascii=False)[1:-1].encode()
-        line = self._work.journal.secrets.scrubbed(results)[1]
-        return Results.model_validate_json(re.sub(rb"(?<![\w./-])" + re.escape(root), b"", line))
+        cases = {
+            key: case.model_copy(update={"message": self._relative(case.message)}) if case.message else case
+            for key, case in results.cases.items()
+        }
+        results = results.model_copy(update={"cases": cases, "output": self._relative(results.output)})
+        return self._work.journal.secrets.scrubbed(results)[0]
 
-    async def at_base(self, files: Sequence[str] | None) -> Results:
-        """Computed once in a run, however often it is resumed."""
+    async def at_base(self, files: Sequence[str] | None, anew: bool = False) -> Results:
+        """Computed once in a run, however often it is resumed, unless it is wanted `anew`."""
         work, suite = self._work, await self.suite()
         base = await work.store.tree(work.ground.base)
         if files is not None:
             files = sorted(set(files) & set(await work.store.paths(base)))
             if not files:
                 return Results(command="", exit_code=0, cases={}, output="")
+        if anew:
+            return await self.tests(base, files)
         asked = repr((base, files, suite.command, work.settings.setup, work.settings.build))
         name = f"base-{sha256(asked.encode()).hexdigest()[:16]}"
         kept = Artifacts(work.journal.directory, work.journal.secrets)
@@ -82,7 +86,7 @@ class Lab:
         results = await self.tests(base, files)
         # A run that got nowhere says nothing of the base, and its cause may be put right before a resume.
         if results.exit_code is not None and any(case.state == "passed" for case in results.cases.values()):
-            messages = {"cases": {"__all__": {"message", "file"}}}
+            messages = {"cases": {"__all__": {"message"}}}
             kept.store(name, results.model_dump(mode="json", exclude=messages))
         return results
 
@@ -92,7 +96,7 @@ class Lab:
         name = "".join(secrets.choice(string.ascii_lowercase) for _ in range(12))
         for path in files:
             if text := with_canary(path, await store.read(tree, path) or "", name):
-                results = await self.tests(await store.with_file(tree, path, text), files)
+                results = await self.tests(await store.with_text(tree, path, text), files)
                 planted = [key for key in results.cases if name in key.lower()]
                 states = {results.cases[key].state for key in planted}
                 others = {key: case for key, case in results.cases.items() if key not in planted}
@@ -115,7 +119,8 @@ class Lab:
     async def formatted(self, tree: str) -> tuple[Trial, Layer]:
         """Also gives what the format command rewrote."""
         async with self._shell(tree) as shell:
-            return await self._run(shell, "format", self._work.settings.format), await self._station.changes()
+            seen = await self._run(shell, "format", self._work.settings.format)
+            return seen, (await self._station.changes()).kept
 
     async def _prepare(self) -> None:
         work = self._work
@@ -131,7 +136,9 @@ class Lab:
         if self._suite:
             work.bench.environment.update(self._suite.variables)
         if settings.setup:
-            seen = await work.bench.set_up(settings.setup, trusted, self._seconds)
+            passed, found_in = work.bench.environment, work.journal.secrets.found_in
+            secret = [name for name, value in passed.items() if found_in(value)]
+            seen = await work.bench.set_up(settings.setup, trusted, self._seconds, withheld=secret)
             if seen.exit_code != 0:
                 raise Fault(
                     f"The `setup` command {ended(seen.exit_code)}. Correct it.\n{seen.output[-2000:]}"
@@ -147,7 +154,13 @@ class Lab:
 
     async def _run(self, shell: Shell, title: str, script: str) -> Trial:
         seen = await shell.run(["bash", "-eo", "pipefail", "-c", script], self._seconds, _OUTPUT_BYTES)
-        return Trial(title=title, command=script, exit_code=seen.exit_code, output=seen.output)
+        return Trial(
+            title=title, command=script, exit_code=seen.exit_code, output=self._relative(seen.output)
+        )
+
+    def _relative(self, text: str) -> str:
+        """A run holds no absolute path, and a reader has no use for the runner's."""
+        return self._root.sub("", text)
 
 
 def trial(title: str, results: Results) -> Trial:

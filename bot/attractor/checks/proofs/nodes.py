@@ -8,7 +8,7 @@ from attractor.agent.tool import AnyTool, Desk, Tool
 from attractor.checks.proofs import briefing, drafting
 from attractor.checks.proofs.cheating import cheat
 from attractor.checks.proofs.definition import DefineDone, approve, approved, define_done
-from attractor.checks.proofs.drafting import Drafting
+from attractor.checks.proofs.drafting import Drafting, outside_the_drafts
 from attractor.checks.proofs.green import green, regression
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import Lab
@@ -24,7 +24,7 @@ from attractor.graph.model import Node
 from attractor.record.faults import Fault
 from attractor.record.outcome import Outcome, Status
 from attractor.record.work import Check
-from attractor.workspace.bench import Station
+from attractor.workspace.bench import Station, Unfit
 
 _Handler = Callable[[Inquiry], Awaitable[Outcome]]
 
@@ -62,18 +62,25 @@ def checks_among(nodes: Iterable[Node]) -> set[Check]:
     return {_PROOFS[node.type] for node in nodes if node.type in _PROOFS}
 
 
+async def _kept(step: Awaitable[Outcome]) -> Outcome:
+    try:
+        return await step
+    except Unfit as unfit:
+        return Outcome.failure(f"Its changes were not kept. {unfit}")
+
+
 class Proofs:
     """It describes its node types at once, and can run them when it has been given the work."""
 
     def __init__(self) -> None:
-        self._opened: tuple[Work, Lab, Drafting, Station] | None = None
+        self._opened: tuple[Work, Lab, Drafting] | None = None
         self._restoring = asyncio.Lock()
         self._restored = False
 
     def open(self, work: Work, station: Station) -> None:
         """`station` is the checkout in which steps work."""
         lab = Lab(work)
-        self._opened = work, lab, Drafting(work, lab, station), station
+        self._opened = work, lab, Drafting(work, lab, station)
 
     @property
     def node_types(self) -> list[NodeType]:
@@ -110,12 +117,8 @@ class Proofs:
 
     async def in_checkout(self, visit: Visit, settle: Settle) -> Outcome:
         """Runs a step that needs the checkout."""
-        assert self._opened
-        _, _, drafts, station = self._opened
-        if visit.workspace.files.root != station.workspace.files.root:  # an isolated branch has its own
-            return await settle(visit)
         await self._at_work()
-        return await drafts.step(visit, settle)
+        return await _kept(self._drafts.step(visit, settle))
 
     async def deliver_the_rest(self) -> None:
         """For a pipeline that has no `work.offer` of its own."""
@@ -129,12 +132,20 @@ class Proofs:
         raise Fault("The branch keeps moving, so the work could not be added to it.")
 
     async def _handle(self, handler: _Handler, visit: Visit) -> Outcome:
-        return await handler(Inquiry(*await self._at_work(), visit))
+        inquiry = Inquiry(*await self._at_work(), visit)
+        if self._drafts.is_isolated(visit):
+            raise outside_the_drafts(visit.node)
+        return await _kept(handler(inquiry))
+
+    @property
+    def _drafts(self) -> Drafting:
+        assert self._opened
+        return self._opened[2]
 
     async def _at_work(self) -> tuple[Work, Lab]:
         if self._opened is None:
             raise Fault('This run has no drafts of a change. Give the graph a node with type="check.ready".')
-        work, lab, _, _ = self._opened
+        work, lab, _ = self._opened
         async with self._restoring:
             if not self._restored:
                 await work.restore()

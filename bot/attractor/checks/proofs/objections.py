@@ -1,18 +1,26 @@
 """A critic's objections. One counts only with evidence that code has confirmed."""
 
+import re
+
 from pydantic import Field
 
 from attractor.agent.tool import Arguments, Desk, ToolError
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import Lab
 from attractor.checks.proofs.work import Work
-from attractor.record.outcome import Outcome
+from attractor.record.outcome import Outcome, Status
 from attractor.record.proposals import stable_id
 from attractor.record.transcript import FILE_NAME, Reply, read_transcript
 from attractor.record.work import Objection
 
 _MOST_IN_A_STEP = 3
 _NOT_RUN = (None, 126, 127)
+_MISTAKEN = re.compile(
+    r"^bash: -c: line \d+: (syntax error|unexpected EOF)"
+    r"|(can't open file|Cannot find module) '/tmp/"
+    r'|File "<(string|stdin)>", line \d+\n( .*\n)*(Syntax|Indentation)Error',
+    re.MULTILINE,
+)
 
 
 class RaiseObjection(Arguments):
@@ -36,7 +44,7 @@ async def raise_objection(work: Work, lab: Lab, call: RaiseObjection, desk: Desk
     tree, _ = await work.candidate()
     if call.command:
         seen = await lab.command(tree, "objection", call.command, built=True)
-        if seen.exit_code == 0 or seen.exit_code in _NOT_RUN:
+        if seen.exit_code == 0 or seen.exit_code in _NOT_RUN or _MISTAKEN.search(seen.output):
             how = "succeeded" if seen.exit_code == 0 else "did not run to its end"
             raise ToolError(f"Not recorded. The command {how}, so it shows no fault:\n{seen.output}")
         shown = f"$ {call.command}\n{seen.output[-2000:]}"
@@ -61,8 +69,9 @@ async def objections(inquiry: Inquiry) -> Outcome:
         said = "\n\n".join(f"{objection.claim}\n{objection.shown}" for objection in raised)
         return await inquiry.refuted("critic", tree, f"The critic objects.\n{said}", "objection")
     _, messages = read_transcript(work.journal.directory / "steps" / critic.path / FILE_NAME)
-    calls = [call.name for message in messages if isinstance(message, Reply) for call in message.calls]
-    if "report_outcome" not in calls:
+    replies = [message for message in messages if isinstance(message, Reply)]
+    reported = any(call.name == "report_outcome" for reply in replies[-1:] for call in reply.calls)
+    if not reported or critic.outcome.status not in (Status.SUCCESS, Status.FAIL):
         reason = f"The critic gave no verdict. {critic.outcome.notes}"
         return await inquiry.refuted("critic", tree, reason, "no_verdict")
     return await inquiry.holds("critic", tree, "An independent critic has no objection that it can show.")

@@ -3,7 +3,6 @@
 from attractor.checks.proofs.comparing import fails, listed
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import ended, trial
-from attractor.checks.suites.layout import is_runnable
 from attractor.record.faults import Fault
 from attractor.record.outcome import Outcome, Status
 
@@ -12,8 +11,7 @@ _SAMPLE = 3
 
 async def ready(inquiry: Inquiry) -> Outcome:
     work = inquiry.work
-    paths = await work.store.paths(work.ground.base)
-    tests = [path for path in paths if work.is_test(path) and is_runnable(path)]
+    tests = await work.runnable(work.ground.base)
     whole = work.settings.regression == "full"
     results = await inquiry.lab.at_base(None if whole else sorted(tests, key=len)[:_SAMPLE])
     counts = trial("", results).counts

@@ -2,9 +2,18 @@
 
 from collections.abc import Sequence
 
-from attractor.checks.proofs.comparing import described, fails, listed, not_green, not_red, passes, states_of
+from attractor.checks.proofs.comparing import (
+    described,
+    fails,
+    listed,
+    not_green,
+    not_red,
+    passes,
+    ran,
+    states_of,
+)
 from attractor.checks.proofs.inquiry import Inquiry
-from attractor.checks.proofs.lab import trial
+from attractor.checks.proofs.lab import ended, trial
 from attractor.checks.proofs.work import CHANGE, TEST
 from attractor.checks.suites.results import Results
 from attractor.graph import values
@@ -28,25 +37,28 @@ async def red(inquiry: Inquiry) -> Outcome:
         return await no(f"Only tests may change in this step. Undo the changes to {listed(list(others))}.")
     if not tests and not (given and work.definition):
         return await no("No test was added or changed.")
-    if work.definition is None and not given:
+    written = work.definition is not None and not work.definition.derived
+    if not written and not given:
         return await no("There is no definition of done. Call define_done.")
-    if work.definition and (complaint := await inquiry.format(TEST, tree)):
+    if written and (complaint := await inquiry.format(TEST, tree)):
         return await no(complaint)
     tree, files = await work.stack(TEST), await work.test_files()
 
     first = await inquiry.lab.tests(tree, files or None)
     inquiry.trials.append(trial("At the base", first))
-    if work.definition is None:
-        work.journal.propose(inquiry.visit.path, await _derived(inquiry, first, files))
+    if not written:
+        derived = await _derived(inquiry, first, files)
+        if not derived.tests and (reason := _untried(first)):
+            return await no(reason)
+        work.journal.propose(inquiry.visit.path, derived)
     definition = work.require_definition(inquiry.visit.node.id)
     guarded = {item.id for item in work.criteria.items if item.guard} if work.criteria else set()
     guards = [test for test in definition.tests if test.criterion in guarded]
     wanted = [test for test in definition.tests if test not in guards]
     inquiry.states = states_of(definition.tests, first)
 
-    if not wanted and any(fails(first, key) for key in first.cases):
-        why = described([key for key in first.cases if fails(first, key)], first)
-        return await no(f"No test runs and fails with the new tests that did not fail without them.\n{why}")
+    if not wanted and (reasons := list(not_green(guards, {}, first))):
+        return await no(f"A guard must pass at the base. {reasons[0]}")
     if all(passes(test, first) for test in wanted):
         # If a fix was written for them, they were red before, and it is the tests that have been spoilt.
         settled = given or not await work.layer(CHANGE)
@@ -65,6 +77,21 @@ async def red(inquiry: Inquiry) -> Outcome:
         return await no("The tests gave other results, or other names, when run again. Make them repeatable.")
     inquiry.patch = await _taken_out(inquiry, tree)
     return await inquiry.holds("red", tree, "The tests fail at the base, twice, for the stated reason.")
+
+
+def _untried(results: Results) -> str | None:
+    """Why tests of which none newly fails can't be said to pass."""
+    if unloaded := [key for key, case in results.cases.items() if case.state == "broken"]:
+        return (
+            "The tests can't be loaded at the base, and that is no red. If they are for a new feature, use "
+            f"`attractor prove --feature` or `--param feature=true`.\n{described(unloaded, results)}"
+        )
+    if results.exit_code is None or not ran(results):
+        how = f"`{results.command}` {ended(results.exit_code)}"
+        return f"No test ran to its end. {how}:\n{results.output[-2000:]}"
+    if failing := [key for key in results.cases if fails(results, key)]:
+        return f"The only tests that fail do so without these changes too:\n{described(failing, results)}"
+    return None
 
 
 def _not_red(inquiry: Inquiry, tests: Sequence[Expected], results: Results) -> list[str]:

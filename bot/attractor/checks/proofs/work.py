@@ -1,10 +1,10 @@
 """The state of a run that changes code: a base, and drafts of changes that are kept apart."""
 
-import asyncio
 import re
 from collections.abc import Collection
 from functools import cached_property
 from hashlib import sha256
+from pathlib import PurePosixPath
 
 from attractor.checks.criteria import Criteria, read_criteria
 from attractor.checks.proofs.destination import Destination, Place
@@ -14,7 +14,7 @@ from attractor.record.artifacts import write_whole
 from attractor.record.faults import Fault
 from attractor.record.journal import Journal
 from attractor.record.work import Check, Definition, Dossier, Draft, Ground, Proof
-from attractor.workspace.bench import Bench
+from attractor.workspace.bench import Bench, Unfit
 from attractor.workspace.store import Layer
 
 TEST, CHANGE, CHEAT = "test", "change", "cheat"
@@ -47,7 +47,8 @@ class Work:
     async def restore(self) -> None:
         self.place = await self.destination.look(self.dossier.ground)
         packs = sorted((self.journal.directory / PACKS).glob("*.pack"))
-        await asyncio.gather(*(self.store.unpack(pack.read_bytes()) for pack in packs))
+        for pack in packs:
+            await self.store.unpack(pack.read_bytes())
 
     @property
     def dossier(self) -> Dossier:
@@ -106,8 +107,16 @@ class Work:
             return await self.stack(name), []
         tests = await self.layer(TEST)
         guarded, rest = await self.split(self.ground.base, await self.stack(name))
-        left_out = [*guarded, *(path for path in rest if path in tests)]
-        return await self.store.overlay(self.ground.base, rest, tests), sorted(left_out)
+        # A file in place of a directory, or the other way round, would take what is guarded with it.
+        fixed = {PurePosixPath(path) for path in (*guarded, *tests)}
+        taken = {*fixed, *(parent for path in fixed for parent in path.parents)}
+        free = {
+            name: change
+            for name, change in rest.items()
+            if (path := PurePosixPath(name)) not in taken and fixed.isdisjoint(path.parents)
+        }
+        left_out = sorted({*guarded, *rest} - free.keys())
+        return await self.store.overlay(self.ground.base, free, tests), left_out
 
     async def tests_tree(self) -> str:
         """The base with the changes to tests, and no others."""
@@ -115,6 +124,10 @@ class Work:
             return await self.stack(TEST)
         tests, _ = await self.split(self.ground.base, await self.stack(CHANGE))
         return await self.store.overlay(self.ground.base, tests)
+
+    async def runnable(self, tree: str) -> list[str]:
+        """All of its test files."""
+        return [path for path in await self.store.paths(tree) if self.is_test(path) and is_runnable(path)]
 
     async def test_files(self) -> list[str]:
         """Those that the definition names, and the others that the work adds or changes."""
@@ -125,7 +138,8 @@ class Work:
 
     async def digest(self) -> str:
         """Of the definition, the criteria and the tests. It holds while the base moves beneath them."""
-        patch = await self.store.patch(self.ground.base, await self.stack(TEST), "--binary", "--unified=0")
+        # A line of context says where each change is, and a base that alters that line conflicts anyway.
+        patch = await self.store.patch(self.ground.base, await self.stack(TEST), "--binary", "--unified=1")
         parts = (
             self.definition.model_dump_json() if self.definition else "",
             self.criteria.digest if self.criteria else "",
@@ -148,10 +162,20 @@ class Work:
     async def keep(self, step: str, name: str, *layers: Layer, sighted: bool = False) -> None:
         """Makes these changes to the base the draft. A `sighted` step saw other drafts."""
         tree = await self.store.overlay(self.ground.base, *layers)
-        if tree != await self.stack(name):
+        if tree != (before := await self.stack(name)):
+            await self._refuse_secrets(before, tree)
             await self.save(tree, self.ground.base)
             blind = not sighted and (self.is_blind(name) or not await self.layer(name))
             self.journal.propose(step, Draft(id=f"draft:{name}", tree=tree, blind=blind))
+
+    async def _refuse_secrets(self, old: str, new: str) -> None:
+        """A change is never rewritten. A value that the repository holds already is no secret."""
+        patch = await self.store.patch(old, new, "--text", "--unified=0")
+        for secret in self.journal.secrets.found_in(patch.replace("\n+", "\n")):
+            if not all(
+                [await self.store.holds(self.ground.base, line) for line in secret.splitlines() if line]
+            ):
+                raise Unfit("They hold the value of a secret variable. Read it from the environment instead.")
 
     def is_blind(self, name: str) -> bool:
         draft = self.journal.proposals.get(f"draft:{name}")

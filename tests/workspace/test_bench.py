@@ -1,0 +1,101 @@
+import asyncio
+
+import pytest
+
+from attractor.workspace.bench import Unfit, bench
+from attractor.workspace.repository import Repository
+from tests.repositories import commit, git
+
+LISTING = (
+    r"find . -name .git -prune -o -type f -printf '%m %p\n' -exec cat {} \; -o -printf '%y %p %l\n' | sort"
+)
+
+
+def at_a_station(place, work, sandboxed=True):
+    """`work` gets a station that shows HEAD, and the store."""
+
+    async def start():
+        repository = await Repository.open(place.project, place.environment)
+        async with bench(repository, place.environment, (), [], sandboxed, (), False) as opened:
+            station, head = opened.station("steps"), await repository.commit("HEAD")
+            await station.show(head, head)
+            return await work(station, opened.store, head)
+
+    return asyncio.run(start())
+
+
+def changed_by(place, command):
+    async def work(station, store, head):
+        await place.sh(station.workspace, command)
+        return sorted((await station.changes()).kept)
+
+    return at_a_station(place, work)
+
+
+def test_odd_files_survive_the_way_from_one_checkout_to_the_next(place, project, sandboxed):
+    commit(project, {"gone": "", "old": "moved\n", "run": "", ".gitattributes": "* text=auto eol=lf\n"})
+    command = r"""
+        rm gone; git mv old new; chmod +x run; ln -s /etc/passwd link; ln -s absent dangling
+        rm a; mkdir a; echo in > a/b; rm -r src; echo file > src; printf 'one\r\ntwo\r\n' > crlf
+        echo latin > $'caf\xe9'; echo odd > $'-a "b"\n*'; printf '\0\1' > binary"""
+
+    async def work(station, store, head):
+        left = await place.sh(station.workspace, f"{command}\n{LISTING}")
+        tree = await store.overlay(head, (await station.changes()).kept)
+        await station.show(head, head)
+        restored = await place.sh(station.workspace, "git status --porcelain --ignored")
+        await station.show(head, tree)
+        return restored, await place.sh(station.workspace, LISTING) == left
+
+    assert at_a_station(place, work, sandboxed) == ("", True)
+
+
+def test_whatever_a_command_did_is_undone(place, project):
+    commit(project, {".gitignore": "/local/\n"})
+    (project / "local/deep").mkdir(parents=True)
+    for name in ("same-size", "deep/file", "gone"):
+        (project / "local" / name).write_text("1\n")
+    command = f"""
+        cp -p local/same-size /tmp/; echo 2 > local/same-size; touch -r /tmp/same-size local/same-size
+        rm -r local/gone local/deep; ln -s {place.home} local/deep; touch local/new; mkfifo pipe
+        mkdir -p shut/in; chmod 000 a src shut/in shut; rm -rf .git; chmod 500 ."""
+
+    async def work(station, store, head):
+        before = await place.sh(station.workspace, LISTING)
+        await place.sh(station.workspace, command)
+        await station.show(head, head)
+        return await place.sh(station.workspace, LISTING) == before
+
+    assert (at_a_station(place, work), list(place.home.iterdir())) == (True, [])
+
+
+@pytest.mark.parametrize("command", ["echo 3 > a; chmod 000 a", "echo 3 > src/b; chmod 000 src"])
+def test_an_edit_is_kept_even_if_it_was_made_unreadable(place, project, command):
+    assert changed_by(place, command) == [command.split()[3].rstrip(";")]
+
+
+def test_a_directory_that_holds_only_ignored_files_can_take_new_ones(place, project):
+    commit(project, {".gitignore": "__pycache__\n*.so\n.env\n"})
+    for name in ("old/__pycache__/a.pyc", "native/deep/a.so", "config/.env"):
+        (project / name).parent.mkdir(parents=True)
+        (project / name).touch()
+    (project / "empty").mkdir()
+    command = (
+        "test -e native/deep/a.so; test ! -e config/.env; mkdir -p old empty; touch {old,native,empty}/new"
+    )
+    assert changed_by(place, command) == ["empty/new", "native/new", "old/new"]
+
+
+def test_a_submodule_is_there_to_be_used_without_its_settings_and_is_never_changed(place, project, tmp_path):
+    commit(tmp_path / "library", {"code": "1\n"})
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", str(tmp_path / "library"), "library")
+    commit(project, {})
+    assert changed_by(place, "test -s library/code; test ! -e library/.git; rm -r library; touch new") == [
+        "new"
+    ]
+
+
+@pytest.mark.campaign
+def test_a_change_that_is_too_large_is_refused(place, project):
+    with pytest.raises(Unfit, match="20 MB"):
+        changed_by(place, "head -c 21000000 /dev/urandom > large")
