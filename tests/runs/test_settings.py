@@ -54,6 +54,14 @@ def test_settings_as_people_save_them_mean_the_same(tmp_path, files):
         ("model: openai/a\nmodel: openai/b", 'f:2:1: found duplicate key "model"'),
         ("env:\n  - A\n  - GITHUB_TOKEN", "f:3: env.1: GITHUB_TOKEN is one of the bot's own credentials"),
         ("env: [A=1]", "List names only"),
+        ("test_minutes: 10m", "test_minutes should be a valid number. Write it without quotes or a unit."),
+        ("test: [pytest, -q]", "f:1: test: each item of a list is a whole command."),
+        ("test_files:\n  - *.py", "Put quotes around a value that starts with *."),
+        ("test_files: [tests\\unit]", "Write a glob with forward slashes"),
+        ("services: [postgres]", 'f:1: services.0: "postgres" is not a port.'),
+        ("commits:\n  fix_title: {title}", "If it is meant as text, put quotes around it."),
+        ("commits:\n  fix_title: fix: {title}", "quotes around a value that holds one."),
+        ("commits:\n  fix_title: '{ title }'", "{ title } is not known."),
         ("- model", "the file must hold"),
         ("a: " + "[" * 5000, "nested too deeply"),
         ("#" * 60_000, "limit of 50,000 characters"),
@@ -62,6 +70,22 @@ def test_settings_as_people_save_them_mean_the_same(tmp_path, files):
 def test_a_mistake_is_named_with_its_line_and_remedy(text, message):
     with pytest.raises(Fault, match=re.escape(message)):
         parse_settings(text, "f")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value"),
+    [
+        ("services: 5432", "services", [5432]),
+        ("services:\n  - 15432:5432\n  - '6379'", "services", [15432, 6379]),
+        ("test_files: checks/**", "test_files", ["checks/**"]),
+        ("lint:\n  - ruff check\n  - mypy", "lint", "ruff check\nmypy"),
+        ("approval: Off", "approval", False),
+        ("approval: 'false'", "approval", False),
+        ("regression: CI", "regression", "ci"),
+    ],
+)
+def test_a_setting_may_be_typed_as_in_other_tools(text, name, value):
+    assert getattr(parse_settings(text, "f"), name) == value
 
 
 def test_a_file_in_another_encoding_is_named_as_that(tmp_path):

@@ -29,6 +29,17 @@ OWN_COMMANDS = (
     "help",
 )
 _MOST_OPEN = 50
+_YAML_REMEDIES = {
+    "'\\t'": "Indent with spaces, not tabs.",
+    "undefined alias": "Put quotes around a value that starts with *.",
+    "mapping values": "Put a plain space after each key's colon, and quotes around a value that holds one.",
+}
+_TYPE_REMEDIES = {
+    "string_type": " If it is meant as text, put quotes around it.",
+    "float_type": " Write it without quotes or a unit.",
+    "int_type": " Write it without quotes or a unit.",
+    "list_type": " Write it as [one, another].",
+}
 
 
 def _model(name: str) -> str:
@@ -131,9 +142,8 @@ def parse_settings(text: str, file: str) -> Settings:
         data = YAML().load(text)
     except MarkedYAMLError as error:
         place = f"{file}:{error.problem_mark.line + 1}:{error.problem_mark.column + 1}"
-        remedy = (
-            "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else "Correct the YAML there."
-        )
+        known = (remedy for sign, remedy in _YAML_REMEDIES.items() if sign in str(error.problem))
+        remedy = next(known, "Correct the YAML there.")
         raise Fault(f"{place}: {error.problem}. {remedy}") from None
     except RecursionError:
         raise _too_deep(file) from None
@@ -170,7 +180,7 @@ def _problem(error: ErrorDetails) -> str:
             )
         case "value_error":
             return f"{name}: {error['ctx']['error']}"
-    return f"{name} {error['msg'].removeprefix('Input ')}."
+    return f"{name} {error['msg'].removeprefix('Input ')}.{_TYPE_REMEDIES.get(error['type'], '')}"
 
 
 def _line(data: Any, location: Sequence[int | str]) -> int:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from attractor.record.section import Amount, Section
 
-_PLACEHOLDER = re.compile(r"\{(\w*)\}")
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
 def _title(text: str) -> str:
@@ -20,8 +20,30 @@ def _title(text: str) -> str:
 
 def _lines(value: object) -> object:
     """People write several commands as a list."""
-    several = isinstance(value, list) and all(isinstance(item, str) for item in value)
-    return "\n".join(value) if several and isinstance(value, list) else value
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        return value
+    if any(item.startswith("-") for item in value):
+        raise ValueError("each item of a list is a whole command. Write a command and its options as one.")
+    return "\n".join(value)
+
+
+def _one_or_more(value: object) -> object:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _port(value: object) -> object:
+    """A workflow writes 5432:5432, with this machine's port first."""
+    if not isinstance(value, str):
+        return value
+    if found := re.fullmatch(r"([0-9]{1,5})(:[0-9]+)?", value.strip()):
+        return int(found[1])
+    raise ValueError(f'"{value}" is not a port. Write its number, such as 5432.')
+
+
+def _glob(text: str) -> str:
+    if not text.strip("./ ") or "\\" in text:
+        raise ValueError(f'"{text}" matches no file. Write a glob with forward slashes, such as tests/**.')
+    return text.strip()
 
 
 def _lower(value: object) -> object:
@@ -30,7 +52,7 @@ def _lower(value: object) -> object:
 
 def _switch(value: object) -> object:
     """YAML 1.2 reads these as text, and people who know YAML 1.1 don't."""
-    words = {"on": True, "yes": True, "off": False, "no": False}
+    words = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
     return words.get(value.lower(), value) if isinstance(value, str) else value
 
 
@@ -38,6 +60,10 @@ _Title = Annotated[str, AfterValidator(_title)]
 _Command = Annotated[
     str, BeforeValidator(_lines, json_schema_input_type=str | list[str]), AfterValidator(str.strip)
 ]
+_Glob = Annotated[str, AfterValidator(_glob)]
+_Globs = Annotated[list[_Glob], BeforeValidator(_one_or_more, json_schema_input_type=str | list[str])]
+_Port = Annotated[int, Field(gt=0, lt=65536), BeforeValidator(_port)]
+_Ports = Annotated[list[_Port], BeforeValidator(_one_or_more, json_schema_input_type=int | list[int | str])]
 _Switch = Annotated[bool, BeforeValidator(_switch)]
 
 
@@ -65,11 +91,11 @@ class ProofSettings(Section):
     """Must pass on a change."""
     build: _Command = ""
     """Runs before the tests, each time."""
-    test_files: list[str] = []
+    test_files: _Globs = []
     """Globs for the files that are tests, where the usual conventions don't fit."""
     test_minutes: Amount = 10
     """The longest that one of these commands may take."""
-    services: list[Annotated[int, Field(gt=0, lt=65536)]] = []
+    services: _Ports = []
     """Ports on this machine that sandboxed commands may reach, such as a test database's."""
     regression: Annotated[Literal["full", "ci"], BeforeValidator(_lower)] = "full"
     """With ci, the whole suite is left to the repository's own checks."""
