@@ -107,6 +107,14 @@ class Account:
         return self.work.commits
 
     @property
+    def has_work(self) -> bool:
+        """Whether beginning again would lose anything. Running out of time is no reason to begin again."""
+        changed = self.commits or (
+            self.work.change and self.work.ground and self.work.change.tree != self.work.ground.tree
+        )
+        return bool(self.result and (self.result.models or self.result.out_of_budget or changed))
+
+    @property
     def gate(self) -> Question | None:
         """Gates are asked one at a time."""
         return next(iter(self.result.questions), None) if self.result else None
@@ -191,7 +199,9 @@ class Account:
 
     def _render(self, name: str) -> str:
         repeat = repeat_command(self.commits, bool(self.criteria)) if self.commits else ""
-        values = {"it": self, "proofs": proofs_of(self.work), "repeat": repeat}
+        # Once the tests pass at the base, what was shown of a fix is beside the point.
+        proofs = [one for one in proofs_of(self.work) if self.ending != "already_passes" or one.id == "red"]
+        values = {"it": self, "proofs": proofs, "repeat": repeat}
         for room in _ROOMS:
             text = templates.render(name, **values, room=room, evidence=True)
             if len(text.encode()) <= _MOST_BYTES:

@@ -14,6 +14,10 @@ from attractor.views.picture import Arrow, Box, Picture
 _MOST_BOXES = 16
 
 
+def starting_text(pipeline: str) -> str:
+    return f"**At work** on {code(one_line(pipeline, 100))}."
+
+
 def working_text(result: Result, step: str) -> str:
     return status_text(f"**At work** on {code(one_line(node_of(step)))}.", result, step)
 

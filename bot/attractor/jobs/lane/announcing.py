@@ -1,11 +1,11 @@
 """Says where a run stands: in its pull request, in a new comment, and in the status comment."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from attractor.checks.criteria import read_criteria
-from attractor.github.api import ACTIONS_LOGIN, Refused
+from attractor.github.api import ACTIONS_LOGIN, Forbidden, Refused
 from attractor.github.models import Pull
 from attractor.jobs.job import Report
 from attractor.jobs.lane.lease import Lease
@@ -52,16 +52,13 @@ class Announcer:
         account = replace(account, ci_waits=await self.setting.api.login() == ACTIONS_LOGIN)
         if account.issue:
             pull, account = await self._pull_request(account)
-        notice = await self.voice.say(
-            "notice",
-            ticket.subject,
-            ticket.order.id,
-            account.notice(),
-            consumed,
-            pipeline=ticket.pipeline,
-            state=account.ending or account.state,
-        )
-        await self.voice.status(account.status(self.voice.url), consumed)
+        notice = 0
+        # A closed issue may be locked too, and its run must still be let go.
+        with suppress(Forbidden) if ticket.ending == "closed" else nullcontext():
+            fields = {"pipeline": ticket.pipeline, "state": account.ending or account.state}
+            text = account.notice()
+            notice = await self.voice.say("notice", ticket.subject, ticket.order.id, text, consumed, **fields)
+            await self.voice.status(account.status(self.voice.url), consumed)
         if account.state in ("waiting", "stopped") or (account.compare and account.state != "failed"):
             self.lease.amend(due=False, anew=False, pull=account.pull)
             if account.gate and account.gate.id != ticket.asked:

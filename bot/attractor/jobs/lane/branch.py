@@ -46,7 +46,8 @@ class Branch:
         name, base = (pull.head_branch, pull.base_branch) if pull else (own_branch(number), default)
         if pull and pull.from_fork:
             raise Declined(
-                "The pull request is from a fork, whose code is never run and which can't be pushed to."
+                "The pull request is from a fork, whose code the bot never runs. "
+                "Open one from a branch of this repository."
             )
         if name == default:
             raise Declined("The pull request's branch is the default branch, which the bot never pushes to.")

@@ -48,7 +48,7 @@ def decide(
     word = wish.word
     if word in ("help", "status"):
         return Reply(word)
-    if _overtaken(wish, thread, ticket, gate):
+    if _overtaken(wish, thread, ticket, gate, bound):
         return None
     if not thread.is_open(wish.on):
         return Reply("closed")
@@ -76,9 +76,12 @@ def decide(
     )
 
 
-def _overtaken(wish: Wish, thread: Thread, ticket: Ticket | None, gate: Question | None) -> bool:
+def _overtaken(
+    wish: Wish, thread: Thread, ticket: Ticket | None, gate: Question | None, bound: PipelineSettings
+) -> bool:
     """It was given while the run was at work, and the notice that followed is all the answer it needs."""
-    notice = thread.latest("notice")
+    pipeline = ticket.pipeline if ticket else labelled_pipeline(thread, bound.by_label)
+    notice = thread.latest("notice", pipeline=pipeline) if pipeline else thread.latest("notice")
     if notice is None or wish.id > notice.comment.id:
         return False
     paused_in = ticket.paused_in if ticket else 0

@@ -31,6 +31,11 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
     order, graph = ticket.order, pipeline.graph
     pull = thread.pull if thread.is_pull(ticket.subject) else None
     subject = pull or thread.issue
+    wants_remarks = "remarks" in values.names(graph.attributes.get("params", ""))
+    if wants_remarks and pull is None:
+        raise Declined("It addresses review comments, so ask for it on a pull request.")
+    if graph.of_type("review.diff"):
+        raise Declined("It reviews a change. For a review, comment `/attractor review` on a pull request.")
     for edit in await setting.issues.last_edits(ticket.subject):
         if edit.at >= order.at and not await _is_trusted(edit.editor, setting):
             raise Declined("Its text was edited after the run was asked for, so read that first.")
@@ -41,16 +46,12 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
         "number": str(ticket.subject),
         "text": visible_text(order.text, MAX_BODY),
     }
-    if graph.of_type("review.diff"):
-        raise Declined("It reviews a change. For a review, comment `/attractor review` on a pull request.")
     goal = graph.attributes.get("goal", "")
     if "goal" in variables_in(goal or "\n".join(pipeline.files.values())):
         params["goal"] = params["text"] or params["issue"]
     if graph.of_type("check.criteria"):
         params["criteria"] = (await criteria_of(thread, setting)).text
-    if "remarks" in values.names(graph.attributes.get("params", "")):
-        if pull is None:
-            raise Declined("It addresses review comments, so ask for it on a pull request.")
+    if pull and wants_remarks:
         params["remarks"] = await _remarks(pull, params["text"], setting)
     return params
 

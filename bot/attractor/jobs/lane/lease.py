@@ -19,7 +19,8 @@ from attractor.workspace.origin import Origin
 from attractor.workspace.process import to_the_end
 from attractor.workspace.state_ref import StateRef
 
-REFS = "refs/attractor/issue-"
+# Not refs/attractor/issue-N: git would take that for the branch attractor/issue-N, and prefer it.
+REFS = "refs/attractor/runs/"
 
 _CLAIM, _RUN = "claim.json", "run"
 # Any reader can fetch the ref, so transcripts and logs stay behind.

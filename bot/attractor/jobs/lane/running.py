@@ -26,7 +26,7 @@ from attractor.runs.locate import from_shelf
 from attractor.runs.pipelines import Pipeline
 from attractor.runs.plan import Plan
 from attractor.runs.sources import Pinned, Shelf
-from attractor.views.status import working_text
+from attractor.views.status import starting_text, working_text
 
 
 @dataclass
@@ -60,6 +60,8 @@ class Running:
     async def _go(self) -> Result:
         setting, ticket, lease, thread = self.setting, self.lease.ticket, self.lease, self.thread
         shelf, order = Shelf(setting.trusted.files), ticket.order
+        # If the bot may not comment, that comes out before anything is spent.
+        await self.voice.status(starting_text(ticket.pipeline), lease.claim.consumed)
         pull = thread.pull if thread.is_pull(ticket.subject) else None
         self.branch = await Branch.of(setting, thread.number, pull, lease.save)
         if not lease.journal_bytes:
@@ -99,11 +101,11 @@ class Running:
         """What a model has done is stored before the next step, and so is all that comes before a model."""
         if visit.graph.child_file(visit.node):
             return
-        first, self._visit, usage = self._visit is None, visit, visit.run.journal.usage
-        if first or visit.node.type == "codergen":
+        self._visit, usage = visit, visit.run.journal.usage
+        if visit.node.type == "codergen":
             await self._keep()
             await asyncio.sleep(0)  # if that has stopped the run, the step doesn't begin
-        elif usage != self._saved:
+        elif self._saved not in (None, usage):
             with suppress(Outage):
                 await self.lease.save()
         self._saved = usage

@@ -97,15 +97,18 @@ class Turn:
             )
         if isinstance(step, Start):
             return await self._reply(wish, "busy")
+        if not ticket.asked and not self._announcer.account().has_work:
+            # What stopped it may have been put right on the base, which only a new run would see.
+            return await self._start(ticket, order=wish.order(ticket.order.text), paused_in=0)
         if not step.gate and gate and gate.id == ticket.order.gate:
             step = GoOn(ticket.order.text, gate.id)  # a fault kept this answer from being taken
         order = wish.order(step.answer, step.gate, self._lease.journal_bytes)
         approver = wish.by if chosen == "approve" else ticket.approver
         return await self._carry_out(ticket, order=order, approver=approver, paused_in=0)
 
-    async def _start(self, ticket: Ticket) -> Report | None:
+    async def _start(self, ticket: Ticket, **changes: object) -> Report | None:
         self._lease.forget_run()
-        return await self._carry_out(ticket)
+        return await self._carry_out(ticket, **changes)
 
     async def _carry_out(self, ticket: Ticket, **changes: object) -> Report | None:
         self._lease.claim = self._lease.claim.with_ticket(ticket, self._consumed)
@@ -125,6 +128,11 @@ class Turn:
         except asyncio.CancelledError:
             # A runner that is cancelled allows a few seconds.
             await to_the_end(self._conclude(running, Fault("Its job was cancelled.")))
+            raise
+        except Exception as error:
+            # Left due, the order would crash the job of every later event too.
+            reason = f"The bot crashed with {type(error).__name__}. Please report that, with the job's log."
+            await self._conclude(running, Fault(reason))
             raise
         return await self._conclude(running, None)
 
