@@ -4,7 +4,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.lanes import PROJECT, REPORT, Script
+from tests.lanes import PROJECT, REPORT, Script, act
+
+NOTE = """digraph note {
+    start [shape=Mdiamond]
+    write [prompt="Write a note."]
+    sure  [shape=hexagon, label="Keep it?"]
+    tidy  [prompt="Tidy the note."]
+    done  [shape=Msquare]
+    start -> write -> sure
+    sure -> tidy [label="Approve"]
+    tidy -> done
+}"""
 
 
 class Lane:
@@ -24,6 +35,15 @@ class Lane:
     def settle(self, settings, **files):
         self.hub.commit("main", {".github/attractor.yml": settings, **files}, signed=True)
 
+    def bind(self, pipeline=NOTE, settings="", replies=None):
+        """A pipeline of the repository's own, for the label and the command `note`. It runs no tests."""
+        bound = "pipelines: {labels: {note: note}, commands: {note: note}}"
+        self.settle(f"{bound}\n{settings}", **{".github/attractor/note.dot": pipeline})
+        self.script(other=replies or [act({"NOTE": "rough"}), act({"NOTE": "tidy"})])
+
+    def push(self, files, branch=None):
+        return self.hub.commit(branch or self.branch, files, "A change by hand")
+
     def wake(self, event, code=0, **variables):
         job = self.runner.wake(event, variables).run()
         assert job.code == code, job.stdout + job.stderr
@@ -42,6 +62,10 @@ class Lane:
     @property
     def notice(self):
         return self.said("notice")[-1]
+
+    @property
+    def lead(self):
+        return self.notice.splitlines()[1]
 
     @property
     def pull(self):

@@ -100,7 +100,9 @@ class Announcer:
         if not account.by_hand and (pull.title, pull.body) != (title, body):
             pull = await pulls.update(pull, title=title, body=body)
         if account.ending == "abandoned":
-            return await self._close(pull, commits.head), account
+            pull = await self._close(pull, commits.head)
+        if account.ending:
+            return pull, account
         try:
             return await pulls.set_draft(pull, not account.ready), account
         except Refused:

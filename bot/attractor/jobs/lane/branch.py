@@ -20,6 +20,7 @@ from attractor.workspace.store import GITLINK, Author, layer_between
 
 _ACTIONS_ID = 41898282
 _HISTORY = 50
+_CANNOT_SIGN = "Commits must be signed, and GitHub signs only for a workflow's or an App's token. Use one."
 
 
 @dataclass
@@ -61,6 +62,10 @@ class Branch:
     def ref(self) -> str:
         return f"refs/heads/{self.name}"
 
+    @property
+    def _signs(self) -> bool:
+        return self.rules.signed or self.setting.trusted.settings.commits.signed
+
     async def clear_the_way(self, last_pull: Pull | None) -> None:
         """Comes before anything is spent."""
         origin, style = self.setting.origin, self.setting.trusted.settings.commits
@@ -71,6 +76,8 @@ class Branch:
             tip = None
         if obstacle := self.rules.obstacle(creating=tip is None):
             raise Fault(obstacle)
+        if self._signs and not self.author.name.endswith("[bot]"):
+            raise Fault(_CANNOT_SIGN)
         for template in (style.test_title, style.fix_title) if self.is_own else (style.fix_title,):
             self._check(
                 message_of(title_of(template, "handle an empty list", self.reference), style, self.author)
@@ -114,7 +121,7 @@ class Branch:
         try:
             for commit in commits.commits:
                 self._check(await self._message(commit.id))
-            if self.rules.signed or self.setting.trusted.settings.commits.signed:
+            if self._signs:
                 signed = await self._signed(commits)
                 moved = await move_branch(self.setting.api, self.name, signed.head, onto is None)
                 return signed if moved else None
@@ -163,7 +170,7 @@ class Branch:
             if created.tree != tree:
                 raise Fault("GitHub stored other files than those that were proven, so nothing was pushed.")
             if not created.verified:
-                raise Fault("GitHub signs commits only for a workflow's or an App's token. Use one of those.")
+                raise Fault(_CANNOT_SIGN)
             remade[commit.id] = created.sha
         renamed = tuple(Commit(id=remade[commit.id], title=commit.title) for commit in commits.commits)
         return commits.model_copy(update={"head": remade[commits.head], "commits": renamed})
