@@ -20,7 +20,9 @@ class Warmup:
         first = self._begun.setdefault(request.prefix, ours)
         if first is not ours:
             with suppress(TimeoutError):
-                await asyncio.wait_for(first.wait(), _patience(request))
+                # Before Python 3.12, wait_for swallows a cancellation when the event is already set.
+                async with asyncio.timeout(_patience(request)):
+                    await first.wait()
         try:
             yield ours.set
         finally:

@@ -6,7 +6,7 @@ import pytest
 
 import attractor
 from tests.checks.proofs.shops import graph, last, line, proven, step
-from tests.lanes import FIXED, Script, act, bash
+from tests.lanes import FIXED, Script, act
 from tests.repositories import git
 from tests.standins.models import Call, Say
 
@@ -128,7 +128,7 @@ def test_a_merge_of_worktrees_that_a_crash_kept_from_the_draft_is_made_again(sho
     assert attractor.resume(directory, environment=shop.environment).work.change.tree in lines[kept]
 
 
-@pytest.mark.parametrize("stop", ["budget", pytest.param("interrupt", marks=campaign)])
+@pytest.mark.parametrize("stop", ["interrupt", pytest.param("budget", marks=campaign)])
 def test_a_step_that_is_cut_short_keeps_its_draft_for_another_machine(shop, stop):
     write = Call("write_file", {"path": "stats.py", "content": FIXED})
     shop.base()
@@ -137,7 +137,7 @@ def test_a_step_that_is_cut_short_keeps_its_draft_for_another_machine(shop, stop
         stopped = shop.run(line("repair"), Script(repair=replies), max_usd=0.03)
         assert stopped.out_of_budget
     else:
-        stopped = asyncio.run(interrupted(shop, Script(repair=Say("", [write, bash("sleep 60")]))))
+        stopped = asyncio.run(interrupted(shop, Script(repair=[Say("", [write]), act()])))
     assert shop.published(shop.resume(stopped, Script(repair=act()), max_usd=1), "stats.py") == FIXED
 
 
