@@ -95,6 +95,18 @@ def test_a_submodule_is_there_to_be_used_without_its_settings_and_is_never_chang
     ]
 
 
+def test_a_large_checkout_is_removed_without_following_its_links(place, project):
+    (place.home / "mine").mkdir()
+
+    async def work(station, *_):
+        await place.sh(
+            station.workspace, f"mkdir -p many/{{1..500}}; ln -s {place.home} many/link; chmod 0 src"
+        )
+        return station.root.parent
+
+    assert (at_a_station(place, work).exists(), (place.home / "mine").exists()) == (False, True)
+
+
 @pytest.mark.campaign
 def test_a_change_that_is_too_large_is_refused(place, project):
     with pytest.raises(Unfit, match="20 MB"):

@@ -22,7 +22,7 @@ from attractor.workspace.git import MAX_SECONDS, Git, GitError
 from attractor.workspace.in_place import sandbox_around
 from attractor.workspace.process import Observation, to_the_end
 from attractor.workspace.repository import Repository
-from attractor.workspace.restoring import Restorable
+from attractor.workspace.restoring import Restorable, thin_out
 from attractor.workspace.sandbox import Mount, Sandbox, clean_environment
 from attractor.workspace.snapshot import OBJECTS, lent_objects, write_git_directory
 from attractor.workspace.store import GITLINK, Layer, Store
@@ -216,6 +216,8 @@ async def bench(
     with TemporaryDirectory(prefix="attractor-", ignore_cleanup_errors=True) as name:
         directory = Path(name).resolve()
         store = Store.create(repository, directory / "store")
-        yield Bench(
-            store, directory, clean_environment(environment, passed), sandbox, ignored, caches, sources
-        )
+        variables = clean_environment(environment, passed)
+        try:
+            yield Bench(store, directory, variables, sandbox, ignored, caches, sources)
+        finally:
+            thin_out(directory)

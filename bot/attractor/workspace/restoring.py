@@ -4,11 +4,15 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 _Stamp = tuple[int, int]
+_ENOUGH_TO_SHARE = 500
+_REMOVERS = 16
 
 
 class Restorable:
@@ -51,6 +55,18 @@ class Restorable:
                 if is_directory and (known is None or known.get(entry.path) == stamp):
                     pending.append(entry.path)
                 yield entry.path, stamp
+
+
+def thin_out(root: Path) -> None:
+    """Removes most of a large tree, many files at a time. Some disks take milliseconds over each."""
+    level = [str(root)]
+    with suppress(OSError):
+        while 0 < len(level) < _ENOUGH_TO_SHARE:
+            level = [
+                one.path for path in level for one in os.scandir(path) if one.is_dir(follow_symlinks=False)
+            ]
+    with ThreadPoolExecutor(_REMOVERS) as pool:
+        pool.map(partial(shutil.rmtree, ignore_errors=True), level)
 
 
 def _copy_missing(source: str, target: str) -> None:
