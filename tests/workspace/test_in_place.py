@@ -134,3 +134,18 @@ def test_a_toolchain_that_the_user_may_not_enter_is_passed_over(place, tmp_path)
         assert place.run("echo ran") == "ran"
     finally:
         (tmp_path / "closed").chmod(0o700)
+
+
+def test_a_build_tool_that_is_a_link_runs_and_shows_nothing_beside_its_installation(place, tmp_path):
+    files = {
+        "kit/bin/go": '#!/bin/sh\ncat "$(dirname "$(realpath "$0")")/../src/runtime/name"',
+        "secret": "s",
+    }
+    for name, text in (files | {"kit/src/runtime/name": "found"}).items():
+        (path := tmp_path / "tools" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755)
+    (tmp_path / "links/bin").mkdir(parents=True)
+    (tmp_path / "links/bin/go").symlink_to(tmp_path / "tools/kit/bin/go")
+    place.environment["PATH"] = f"{tmp_path}/links/bin:/usr/bin:/bin"
+    assert place.run(f"go; echo; ls {tmp_path}/tools") == "found\nkit"

@@ -20,6 +20,7 @@ _IN_HOME = """
     .local/share/uv/python .local/share/uv/tools .m2/repository .nuget/packages .nvm/versions .pyenv .rbenv
     .rustup .sdkman/candidates go/pkg/mod
 """
+_BUILD_TOOLS = "cargo go java mvn node npm pnpm poetry tox uv yarn"
 _MOST_LINKS = 40
 _BESIDE_BIN = ("include", "lib", "lib64", "libexec", "pyvenv.cfg")
 _NAMING_A_TOOLCHAIN = ("RUNNER_TOOL_CACHE", "JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "PYENV_ROOT")
@@ -31,7 +32,9 @@ VARIABLES = (*_NAMING_A_TOOLCHAIN, "PATH", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "PY
 def readable(environment: Mapping[str, str], home: Path, private: list[Path]) -> list[Path]:
     """Toolchains and their caches. Never a directory that holds the home or one of the private ones."""
     found = {
-        path for path in _candidates(environment, home) if path.is_absolute() and os.access(path, os.R_OK)
+        path
+        for path in _candidates(environment, home, private)
+        if path.is_absolute() and os.access(path, os.R_OK)
     }
     guarded = [home, *private, *(Path(environment[name]) for name in ("RUNNER_TEMP",) if name in environment)]
     kept = [Path(name) for name in SYSTEM]
@@ -50,7 +53,7 @@ def passes_through(path: Path, directories: list[Path]) -> bool:
     return any(step.is_relative_to(directory) for step in steps for directory in directories)
 
 
-def _candidates(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
+def _candidates(environment: Mapping[str, str], home: Path, private: list[Path]) -> Iterator[Path]:
     for pattern in _IN_ETC.split():
         yield from Path("/etc").glob(pattern)
     yield from (home / name for name in _IN_HOME.split())
@@ -61,6 +64,21 @@ def _candidates(environment: Mapping[str, str], home: Path) -> Iterator[Path]:
             for programs in (directory, *_base_interpreters(directory.parent)):
                 yield programs
                 yield from (programs.parent / name for name in _BESIDE_BIN)
+            # A command may have made the links in a private directory.
+            if not passes_through(directory, private):
+                yield from _installations(directory)
+
+
+def _installations(directory: Path) -> Iterator[Path]:
+    """Where the build tools in a `bin` directory really are, since many are installed as links."""
+    for name in _BUILD_TOOLS.split():
+        if os.access(directory / name, os.X_OK):
+            program = (directory / name).resolve()
+            root = program.parent.parent
+            yield program
+            if program.parent.name == "bin":
+                whole = name == "go" and (root / "src/runtime").is_dir()
+                yield from [root] if whole else (root / part for part in ("bin", *_BESIDE_BIN))
 
 
 def _base_interpreters(venv: Path) -> Iterator[Path]:
