@@ -106,6 +106,9 @@ class Python(Ecosystem):
             + extending(script, "PYTHONPATH", f"{hooks}:")
         )
 
+    def readable(self, line: str) -> str:
+        return "" if " generated xml file: " in line else line
+
     def cases(self, trial: Trial, output: str) -> Iterable[Named]:
         return list(hooked_cases(trial.reports("python-cases"))) or [
             case for report in trial.reports("pytest") for case in junit_cases(report, trial.root)

@@ -1,6 +1,7 @@
 """A repository's tests: which command runs them, and what a run shows."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -38,8 +39,9 @@ class Suite:
     def example(self) -> str:
         """A hint for a file that is still to be written, among those that there are."""
         tests = max((one.test_files for one in self.ecosystems), key=len, default=[])
-        usual = PurePosixPath(tests[len(tests) // 2] if tests else "any")
-        return self.hint([str(usual.with_stem("NAME_OF_A_TEST_FILE"))])
+        paths = [PurePosixPath(test) for test in tests or ["any"]]
+        [((folder, suffix), _)] = Counter((path.parent, path.suffix) for path in paths).most_common(1)
+        return self.hint([str(folder / f"NAME_OF_A_TEST_FILE{suffix}")])
 
     def hint(self, files: Sequence[str]) -> str:
         """A shell command that runs these files, and as few others as it can."""
