@@ -284,7 +284,8 @@ def test_two_jobs_for_one_label_make_one_run(lane):
 @pytest.mark.campaign
 def test_a_job_that_stalls_past_its_lease_gives_way_and_writes_no_more(lane):
     stalled, frozen = Doomed(lane, signal.SIGSTOP), threading.Event()
-    lane.bind(replies=[lambda _: stalled.strike() or frozen.set() or act({"NOTE": "stale"}), ROUGH])
+    lane.bind()
+    lane.hub.before("POST", "receive-pack$", lambda: stalled.strike() or frozen.set(), skip=2)
     event = lane.hub.label(lane.issue, "note")
     job = lane.runner.wake(event, QUICK)
     stalled.process = job.start()

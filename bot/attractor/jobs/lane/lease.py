@@ -96,6 +96,8 @@ class Lease:
     async def save(self) -> None:
         """Stores the claim and the run, and renews the lease."""
         await to_the_end(self._write(self._holder))
+        if self.claim.expires <= time.time():  # it took so long that another job may have stepped in
+            await to_the_end(self._write(self._holder))
 
     async def during(self, task: asyncio.Task[T], each_beat: Callable[[], Awaitable[None]]) -> None:
         """Returns when the task is over, and ends it if this is cut short."""
