@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 import attractor
-from tests.checks.proofs.shops import graph, last, line, proven, step
+from tests.checks.proofs.shops import graph, last, line, proven, step, writes
 from tests.lanes import FIXED, Script, act
 from tests.repositories import git
 from tests.standins.models import Call, Say
@@ -79,6 +79,15 @@ def test_must_write_wants_a_fresh_file(shop):
     write, skip = (step(text, 'draft="change", must_write="plan"') for text in ("date > plan", "true"))
     result = shop.base().run(line("write skip", write=write, skip=skip))
     assert result.reason == '"skip" failed. It must write plan, and did not.'
+
+
+@campaign
+def test_a_pipeline_of_the_repository_and_its_child_work_on_one_draft(shop):
+    own = line("child green", child='[shape=folder, dot_file="inner.dot", must_write="stats.py"]')
+    inner = line("fix", fix=writes({"stats.py": FIXED}))
+    shop.base({".github/attractor/own.dot": own.text, ".github/attractor/inner.dot": inner.text})
+    result = shop.run("own")
+    assert (result.status, shop.published(result, "stats.py"), proven(result)) == ("success", FIXED, False)
 
 
 @pytest.mark.parametrize("more", ['isolation="worktree"', pytest.param("", marks=campaign)])

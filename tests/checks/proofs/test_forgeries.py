@@ -167,8 +167,9 @@ def test_tests_cannot_be_removed_by_putting_a_file_in_place_of_their_directory(f
     [
         "import sys\nif 'unittest' in sys.modules:\n    mean = lambda values: sum(values) / len(values)\n",
         "class Any:\n    __eq__ = lambda *_: True\nmean = lambda values: Any()\n",
+        "import unittest\nunittest.TestCase.assertEqual = lambda test, _, b: test.assertNotEqual(b, '')\n",
     ],
-    ids=["detects the runner", "equals anything"],
+    ids=["detects the runner", "equals anything", "spares the canary"],
 )
 def test_code_that_games_only_these_tests_is_left_for_the_critic_to_catch(fix, code):
     assert proven(fix(act({"stats.py": BUGGY + code})))

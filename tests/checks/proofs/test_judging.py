@@ -145,7 +145,6 @@ def test_a_revised_test_is_shown_again_and_its_approval_needs_no_new_fix(shop):
     assert shop.published(result, TEST_FILE) == revised
 
 
-@campaign
 def test_a_committed_failing_test_gets_a_formatted_fix(shop):
     shop.base(format="sed -i 's/ *$//' *.py tests/*.py").head({TEST_FILE: f"{STRONG}# Mine. \n"})
     result = shop.run("implement", Script(repair=act({"stats.py": FIXED.replace("\n", " \n")})))

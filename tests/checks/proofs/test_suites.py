@@ -85,6 +85,12 @@ def test_nearby_tests_that_vanish_have_not_passed(shop):
     assert "test_whole was not reported" in result.reason
 
 
+def test_a_change_without_a_red_test_must_also_let_a_canary_fail(shop):
+    disarmed = "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\nmean = top = lambda _: 0\n"
+    result = shop.base().run(line("fix green", fix=writes({"stats.py": disarmed})))
+    assert "was reported as passed" in result.reason
+
+
 def test_a_suite_that_reports_no_test_proves_nothing(shop):
     result = shop.base(test="true").run(line("fix regression", fix=FIX))
     assert (result.status, "ran no test" in result.reason) == ("fail", True)
@@ -164,9 +170,8 @@ def test_a_fix_that_hangs_is_refused(shop):
     assert "passed its limit of `test_minutes`" in shop.run("prove").work.proofs["green"].summary
 
 
-@campaign
 @pytest.mark.parametrize("sandbox", [True, False])
-@pytest.mark.parametrize("by_setup", [True, False])
+@pytest.mark.parametrize("by_setup", [pytest.param(True, marks=campaign), False])
 def test_an_editable_install_imports_the_tree_under_test(shop, by_setup, sandbox):
     site = f".venv/lib/python3.{sys.version_info.minor}/site-packages"
     install = f'python -m venv --without-pip .venv && echo "$PWD/src" > {site}/stats.pth'

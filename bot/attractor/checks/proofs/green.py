@@ -19,6 +19,8 @@ from attractor.checks.suites.layout import nearby
 from attractor.checks.suites.results import Results
 from attractor.record.outcome import Outcome, Status
 
+_NOT_BELIEVED = "So the results of this change can't be believed."
+
 
 async def green(inquiry: Inquiry) -> Outcome:
     """Runs only the new tests and those near the change, so that a loop stays quick."""
@@ -52,9 +54,12 @@ async def green(inquiry: Inquiry) -> Outcome:
     if files:
         results = await lab.tests(tree, files)
         inquiry.trials.append(trial("With the change", results))
-        if reason := await _unmet(inquiry, tree, results, own) or await _broken(
-            inquiry, tree, results, files
-        ):
+        reason = (
+            await _unmet(inquiry, tree, results, own) or await _broken(inquiry, tree, results, files)
+            if red
+            else await _broken(inquiry, tree, results, files) or await _silenced(inquiry, tree, files)
+        )
+        if reason:
             return await no(reason)
     # Running tests has built the project already.
     for title, script in (("build", "" if files else work.settings.build), ("lint", work.settings.lint)):
@@ -103,10 +108,8 @@ async def regression(inquiry: Inquiry) -> Outcome:
 
 async def _unmet(inquiry: Inquiry, tree: str, results: Results, files: Sequence[str]) -> str | None:
     """What keeps the tests of the definition from counting as passed."""
-    dossier = inquiry.work.dossier
-    if dossier.definition is None or "red" not in dossier.proofs:
-        return None
-    tests, at_base = dossier.definition.tests, dossier.proofs["red"].states
+    tests = inquiry.work.require_definition(inquiry.visit.node.id).tests
+    at_base = inquiry.work.dossier.proofs["red"].states
     inquiry.states = states_of(tests, results)
     if reasons := list(not_green(tests, at_base, results)):
         unloaded = [key for key, case in results.cases.items() if case.state == "broken"]
@@ -117,9 +120,17 @@ async def _unmet(inquiry: Inquiry, tree: str, results: Results, files: Sequence[
         return "\n".join(filter(None, [*reasons, late, printed]))
     again, trouble = await inquiry.lab.with_canary(tree, files)
     if trouble:
-        return f"{trouble} So the results of this change can't be believed."
+        return f"{trouble} {_NOT_BELIEVED}"
     reason = "\n".join(not_green(tests, at_base, again))
     return reason and f"The tests passed once, and not the second time. {reason}"
+
+
+async def _silenced(inquiry: Inquiry, tree: str, files: Sequence[str]) -> str | None:
+    """With no red to go by, a canary counts only if it is reported without the change."""
+    _, trouble = await inquiry.lab.with_canary(tree, files)
+    if trouble and not (await inquiry.lab.with_canary(await inquiry.work.tests_tree(), files))[1]:
+        return f"{trouble} {_NOT_BELIEVED}"
+    return None
 
 
 async def _broken(inquiry: Inquiry, tree: str, results: Results, files: Sequence[str] | None) -> str | None:

@@ -138,10 +138,6 @@ async def _taken_out(inquiry: Inquiry, tree: str) -> str:
     """The changes to those existing tests that lose a line. Whoever approves must see these."""
     store, base = inquiry.work.store, inquiry.work.ground.base
     files = f"\n{await store.patch(base, tree, '--unified=2', '--diff-filter=a')}".split("\ndiff --git ")
-    losing = (
-        patch[patch.index("--- a/") :]
-        for patch in files
-        if "--- a/" in patch and "\n-" in patch.partition("\n@@")[2]
-    )
+    losing = (patch[patch.index("\n--- ") + 1 :] for patch in files if "\n-" in patch.partition("\n@@")[2])
     text = "\n".join(losing)
     return text if len(text) <= _LONGEST_PATCH else f"{text[:_LONGEST_PATCH]}\n[The rest is in the commit.]"
