@@ -95,8 +95,9 @@ class Lease:
 
     async def save(self) -> None:
         """Stores the claim and the run, and renews the lease."""
+        lasts_until = time.time() + _BEATS * self.beat
         await to_the_end(self._write(self._holder))
-        if self.claim.expires <= time.time():  # it took so long that another job may have stepped in
+        if time.time() >= lasts_until:  # it took so long that another job may have stepped in
             await to_the_end(self._write(self._holder))
 
     async def during(self, task: asyncio.Task[T], each_beat: Callable[[], Awaitable[None]]) -> None:
