@@ -137,6 +137,8 @@ def test_the_published_schema_is_current():
     assert json.loads((ROOT / "docs/attractor.schema.json").read_text()) == Settings.model_json_schema()
 
 
-def test_the_example_in_the_manual_is_valid():
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.DOTALL)[1]
-    assert parse_settings(example, "example").model_fields_set == set(Settings.model_fields)
+def test_the_manual_has_a_valid_example_and_a_row_for_each_setting():
+    page = (ROOT / "docs/configuration.md").read_text()
+    assert parse_settings(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1], "example") != Settings()
+    described = re.findall(r"`(\w+)[`.]", " ".join(re.findall(r"^\| (.*?) \|", page, re.MULTILINE)))
+    assert set(Settings.model_fields) <= set(described)

@@ -39,7 +39,7 @@ def status_text(lead: str, result: Result | None, running: str = "") -> str:
 
 
 def spent(result: Result) -> str:
-    parts = (figures.cost(result.usage), figures.tokens(result.usage), figures.duration(result.seconds))
+    parts = (*filter(None, reversed(figures.spending(result.usage))), figures.duration(result.seconds))
     return f"{code(result.pipeline)} · {' · '.join(parts)}"
 
 

@@ -88,6 +88,12 @@ class Bench:
         self.sources = {place: source for place in places if os.path.lexists(source := station.root / place)}
         return seen
 
+    def keep_builds(self, station: "Station") -> None:
+        """After a run of trusted code alone. Go would otherwise compile its own library for each run."""
+        place, kept = Path("home/.cache/go-build"), self.directory / "builds"
+        if (station.root / place).is_dir() and not kept.exists():
+            self.sources[place] = (station.root / place).rename(kept)
+
 
 class Station:
     def __init__(self, bench: Bench, root: Path) -> None:

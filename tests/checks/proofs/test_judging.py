@@ -3,7 +3,7 @@
 import pytest
 
 from tests.checks.proofs.shops import NODES, graph, line, proven, step, writes
-from tests.lanes import CHEAT, FIXED, STRONG, TEST_FILE, WEAK, Script, act, specified
+from tests.lanes import BUGGY, CHEAT, FIXED, STRONG, TEST_FILE, WEAK, Script, act, specified
 from tests.projects import route
 from tests.standins.models import Call, Say
 
@@ -151,3 +151,21 @@ def test_a_committed_failing_test_gets_a_formatted_fix(shop):
     assert (proven(result), shop.published(result, "stats.py")) == (True, FIXED)
     assert shop.published(result, TEST_FILE).startswith(STRONG)
     assert len(result.work.commits.commits) == 1
+
+
+def test_a_fix_that_rewrites_a_test_inside_its_own_file_is_pointed_out(shop):
+    def documented(text, value):
+        return text.replace(
+            "def top(values):\n", f'def top(values):\n    """\n    >>> top([1])\n    {value}\n    """\n'
+        )
+
+    shop.base({"stats.py": documented(BUGGY, 1)}).fixed({"stats.py": documented(FIXED, 2)})
+    [remark] = shop.run(line("given green")).work.proofs["green"].remarks
+    assert "tests that stand inside `stats.py`" in remark
+
+
+def test_after_a_revision_the_tests_author_is_shown_its_definition(shop):
+    waiting = shop.base().run("defect")
+    shop.resume(waiting, Script(), answer="Try negative numbers.")
+    assert "`mean` keeps the fraction." in shop.script.told("write_test")
+    assert "Try negative numbers." in shop.script.told("write_test")

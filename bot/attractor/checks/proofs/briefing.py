@@ -15,6 +15,7 @@ NAMES = (
     "suite",
     "run",
     "definition",
+    "so_far",
     "tests",
     "change",
     "feedback",
@@ -27,7 +28,13 @@ _templates = Templates(__file__, quoted=quoted)
 async def briefing(name: str, work: Work, lab: Lab, visit: Visit) -> str:
     match name:
         case "issue" | "remarks":
-            return quoted(work.journal.params.get(name) or "(none)")
+            number = name == "issue" and work.journal.params.get("number")
+            return (f"Its number is {number}.\n\n" if number else "") + quoted(
+                work.journal.params.get(name) or "(none)"
+            )
+        case "so_far":
+            again = not visit.path.endswith("#1")  # its conversation holds the definition already
+            return _templates.render("so_far", definition=None if again else work.definition)
         case "criteria":
             return _templates.render("criteria", criteria=work.criteria)
         case "revisions":

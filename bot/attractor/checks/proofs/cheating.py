@@ -20,7 +20,8 @@ async def cheat(inquiry: Inquiry) -> Outcome:
     cheater = visit.memory.history[-1]
     just_written = cheater.node.attributes.get("draft") == CHEAT
     if not just_written and (earlier is None or earlier.passed or not await work.layer(CHEAT)):
-        return Outcome(status=Status.FAIL, preferred_label="untried", notes="No cheat has been tried yet.")
+        await work.keep(visit.path, CHEAT)  # the next one begins from the base
+        return Outcome(status=Status.SKIPPED, preferred_label="untried")
 
     tests, (tree, _) = await work.tests_tree(), await work.candidate(CHEAT)
 

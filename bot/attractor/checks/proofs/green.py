@@ -1,5 +1,6 @@
 """`check.green` and `check.regression`: the change passes its tests, and breaks no others."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from attractor.checks.proofs.comparing import (
@@ -15,7 +16,7 @@ from attractor.checks.proofs.comparing import (
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import ended, trial
 from attractor.checks.proofs.work import CHANGE
-from attractor.checks.suites.layout import nearby
+from attractor.checks.suites.layout import inner_tests, nearby
 from attractor.checks.suites.results import Results
 from attractor.record.outcome import Outcome, Status
 
@@ -48,6 +49,10 @@ async def green(inquiry: Inquiry) -> Outcome:
     if tree == untouched:
         return await no("Once it is formatted, the code has not changed.", "unchanged")
 
+    if red and (rewritten := await _inner_tests_changed(inquiry, untouched, tree)):
+        inquiry.remarks.append(
+            f"The fix changes tests that stand inside {listed(rewritten)}. Read those lines."
+        )
     own = await work.test_files()
     near = nearby(await work.store.layer(untouched, tree), await work.runnable(tree))
     files = list(dict.fromkeys([*own, *near]))
@@ -104,6 +109,18 @@ async def regression(inquiry: Inquiry) -> Outcome:
         tree,
         "No test that passed at the base fails." if ran(results) else "The project has no tests.",
     )
+
+
+async def _inner_tests_changed(inquiry: Inquiry, old: str, new: str) -> list[str]:
+    """These can't be kept apart from the code, so a fix may correct them, and a reader is told."""
+    store, changed = inquiry.work.store, []
+    for path, change in (await store.layer(old, new)).items():
+        if change.old.exists and path.endswith((".rs", ".py")):
+            before, after = [
+                Counter(inner_tests(path, await store.read(tree, path) or "")) for tree in (old, new)
+            ]
+            changed += [path] if before - after else []
+    return changed
 
 
 async def _unmet(inquiry: Inquiry, tree: str, results: Results, files: Sequence[str]) -> str | None:

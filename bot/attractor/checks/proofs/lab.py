@@ -61,6 +61,8 @@ class Lab:
                 results = Results(command=build, exit_code=built.exit_code, cases=broken, output=built.output)
             else:
                 results = await suite.run(shell, files, self._seconds)
+            if tree == await self._work.store.tree(self._work.place.trusted):
+                self._work.bench.keep_builds(self._station)
         cases = {
             key: case.model_copy(update={"message": self._relative(case.message)}) if case.message else case
             for key, case in results.cases.items()

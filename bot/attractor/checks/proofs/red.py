@@ -76,7 +76,8 @@ async def red(inquiry: Inquiry) -> Outcome:
     if _not_red(inquiry, wanted, second) or states_of(wanted, second) != states_of(wanted, first):
         return await no("The tests gave other results, or other names, when run again. Make them repeatable.")
     inquiry.patch = await _taken_out(inquiry, tree)
-    return await inquiry.holds("red", tree, "The tests fail at the base, twice, for the stated reason.")
+    outcome = await inquiry.holds("red", tree, "The tests fail at the base, twice, for the stated reason.")
+    return outcome if await work.layer(CHANGE) else outcome.model_copy(update={"preferred_label": "unfixed"})
 
 
 def _untried(results: Results) -> str | None:

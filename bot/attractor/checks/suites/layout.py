@@ -180,3 +180,16 @@ class _Place:
             + 3 * (self.parent == source.parent)
             + len(source.directories & (self.name | self.directories))
         )
+
+
+def inner_tests(path: str, text: str) -> list[str]:
+    """The lines of the tests that stand inside a source file: Rust's test module, and examples in docs."""
+    if path.endswith(".rs"):
+        code, _, module = text.partition("#[cfg(test)]")
+        lines = [*re.findall(r"^[ \t]*//[/!].*assert.*", code, re.MULTILINE), *module.splitlines()]
+    elif path.endswith(".py"):
+        examples = re.findall(r"^[ \t]*>>>.*(?:\n[ \t]*(?!\"\"\"|''')\S.*)*", text, re.MULTILINE)
+        lines = "\n".join(examples).splitlines()
+    else:
+        return []
+    return [line.strip() for line in lines if line.strip()]
