@@ -41,6 +41,8 @@ class Desk:
     shell: Shell
     journal: Journal
     step: str
+    command_seconds: float = 120
+    """How long a command may take if its call doesn't say."""
 
     @property
     def files(self) -> Files:
@@ -56,9 +58,13 @@ class Tool(Generic[A]):
     """Gives the text for the model, or an outcome, which ends the work."""
     power: Power = "read"
     """What it may do to the checkout, at most."""
+    declared: ToolSpec | None = None
+    """What the model is told, if the argument model doesn't say it."""
 
     @cached_property
     def spec(self) -> ToolSpec:
+        if self.declared:
+            return self.declared
         schema = self.arguments.model_json_schema(schema_generator=_Terse)
         schema = {key: value for key, value in schema.items() if key not in ("title", "description")}
         return ToolSpec(self.name, " ".join((inspect.getdoc(self.arguments) or "").split()), schema)
@@ -78,6 +84,25 @@ class Tool(Generic[A]):
 
 
 AnyTool = Tool[Any]
+
+
+class _AnyObject(Arguments):
+    model_config = ConfigDict(extra="allow")
+
+
+def schema_tool(
+    name: str,
+    description: str,
+    schema: dict[str, Any],
+    function: Callable[[dict[str, Any], Desk], Awaitable[str]],
+    power: Power,
+) -> AnyTool:
+    """A tool described by a JSON schema. Its function gets any JSON object, and must check it."""
+
+    async def call(arguments: _AnyObject, desk: Desk) -> str:
+        return await function(arguments.model_extra or {}, desk)
+
+    return Tool(name, _AnyObject, call, power, ToolSpec(name, description, schema))
 
 
 class _Terse(GenerateJsonSchema):
