@@ -1,6 +1,6 @@
 """The one protocol that every model follows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Protocol
@@ -29,6 +29,8 @@ class Request:
     effort: str = ""
     """How hard to reason. Empty leaves that to the provider."""
     max_tokens: int = MAX_OUTPUT_TOKENS
+    on_text: Callable[[str], None] | None = None
+    """Is given the reply's text as it arrives. After a broken stream, the text starts again."""
 
     @property
     def prefix(self) -> str:

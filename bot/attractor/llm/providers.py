@@ -5,9 +5,18 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Literal
 
 from attractor.llm.model import PRICED_AS, Endpoint, Model
 from attractor.record.faults import Fault, did_you_mean
+
+Family = Literal["anthropic", "openai", "gemini", "other"]
+_FAMILIES: dict[Family, str] = {
+    "anthropic": "claude",
+    "openai": r"(^|[/.])(gpt-\d|o\d\b|codex)",
+    "gemini": "gemini",
+}
+_USUAL_WINDOWS = {"anthropic": 200_000, "openai": 272_000, "gemini": 1_000_000, "other": 128_000}
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class _Provider:
     default_model: str = ""
     path: str = ""
     """What follows the base URL."""
+    family: Family = "other"
 
 
 _OPENAI = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
@@ -126,6 +136,20 @@ def _newest(provider: str, pattern: str) -> str:
     if not matches:
         raise Fault(f"No known model of {provider} matches {pattern}. Name one in full.")
     return max(matches, key=matches.__getitem__)
+
+
+def family(endpoint: Endpoint) -> Family:
+    """Whose habits the model has, whoever serves it."""
+    named = (name for name, pattern in _FAMILIES.items() if re.search(pattern, endpoint.name, re.IGNORECASE))
+    return next(named, _PROVIDERS[endpoint.provider].family)
+
+
+def context_window(endpoint: Endpoint) -> int:
+    """In tokens. For a model that isn't known, what is usual in its family."""
+    from attractor.llm.prices import listing
+
+    known = listing(endpoint)
+    return (known and known.context_window) or _USUAL_WINDOWS[family(endpoint)]
 
 
 def connect(endpoint: Endpoint) -> Model:

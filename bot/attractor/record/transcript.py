@@ -49,6 +49,10 @@ class Reply(Tagged):
     usage: Usage = Usage.model_construct()
     native: tuple[dict[str, JsonValue], ...] = ()
     """The provider's own form of this reply, which holds reasoning that must go back unchanged."""
+    reasoning: str = ""
+    """As much of the model's reasoning as the provider shows. It is for people, and is never sent back."""
+    model: str = ""
+    """Who answered, as provider/NAME. Only that model is sent `native`."""
 
 
 class ToolResult(Tagged):

@@ -1,0 +1,36 @@
+"""A model that hands over to the next in an outage."""
+
+from collections.abc import Callable, Sequence
+
+from attractor.llm.model import Model, Request
+from attractor.record.faults import Outage
+from attractor.record.transcript import Reply
+
+
+class Fallback:
+    """It never goes back, since each try of a model that is down costs all of the SDK's retries."""
+
+    def __init__(
+        self, models: Sequence[Model], tell: Callable[[Request, Outage], None] | None = None
+    ) -> None:
+        """`tell` is called once for each model that is given up."""
+        self._models = models
+        self._tell = tell
+        self._outages: list[Outage] = []
+
+    async def close(self) -> None:
+        for model in self._models:
+            await model.close()
+
+    async def reply(self, request: Request) -> Reply:
+        while True:
+            at = len(self._outages)
+            try:
+                return await self._models[at].reply(request)
+            except Outage as outage:
+                if at == len(self._models) - 1:
+                    raise Outage(" ".join(map(str, [*self._outages, outage]))) from None
+                if at == len(self._outages):  # a call in parallel may have moved on already
+                    self._outages.append(outage)
+                    if self._tell:
+                        self._tell(request, outage)
