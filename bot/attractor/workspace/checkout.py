@@ -72,6 +72,12 @@ class Shell:
     def scratch_files(self) -> Files:
         return Files(self.scratch, SCRATCH if self.workspace.sandbox else self.scratch)
 
+    def files_for(self, name: str) -> Files:
+        """The workspace's files, or the scratch for an absolute name that lies only there."""
+        files, scratch = self.workspace.files, self.scratch_files
+        wider = replace(files, others=(*files.others, scratch))
+        return scratch if name.startswith("/") and wider.holder(name) is scratch else files
+
     def scratch_path(self, name: str) -> str:
         """Where a command sees a scratch file."""
         return str(self.scratch_files.shown_as / name)

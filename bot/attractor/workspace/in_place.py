@@ -33,17 +33,24 @@ async def in_place(
     sandboxed: bool,
     network: bool,
     warn: Callable[[str], None] = _LOG.warning,
+    others: Sequence[Path] = (),
 ) -> AsyncIterator[Workspace]:
-    """`warn` is told of each change to git that was not taken back into the user's repository."""
+    """`warn` is told of each change to git that was not taken back into the user's repository.
+
+    `others` are further directories that the file tools and commands may read and write.
+    """
     directory, private = directory.resolve(), [path.resolve() for path in private]
     if not directory.is_dir():
         raise Fault(f"{directory} is not a directory. Create it, or name another with --cwd.")
     homes = _homes(environment)
     candidates = (path for path in (directory, *directory.parents) if not _holds(path, homes))
     root = next(filter(is_repository, candidates), directory)
-    if sandboxed:
-        _refuse_too_wide(root, homes)
+    others = [path for path in _outermost([path.resolve() for path in others]) if not _holds(root, [path])]
+    for path in (root, *others) if sandboxed else ():
+        _refuse_too_wide(path, homes)
+    lent = tuple(Files(path, path, Path(), _hide(path, path, private), _installed(path)) for path in others)
     files = Files(root, root, directory.relative_to(root), _hide(root, directory, private), _installed(root))
+    files = replace(files, others=lent)
     variables = clean_environment(environment, [name for name in passed if name not in HELD_BY_THE_BOT])
     if not sandboxed:
         yield Workspace(files, variables, None)
@@ -53,7 +60,7 @@ async def in_place(
         empty, settings = temporary / "empty", temporary / "settings"
         empty.mkdir()
         settings.mkdir()
-        trusted = _trusted(environment, root)
+        trusted = _trusted(environment, root, *others)
         repositories = []
         if is_repository(root):
             top = await GitDirectory.open(root, trusted, empty)
@@ -63,9 +70,11 @@ async def in_place(
         git = Git.at(empty, trusted).with_variables(GIT_DIR=str(empty))
         mounts = [await git_settings.lend_global_settings(git, settings)]
         mounts += [Mount(root / path, root / path) for path in files.read_only]
+        mounts += [Mount(path, path) for other in lent for path in _unwritable(other)]
         copies = [Disposable(one, number, temporary, private) for number, one in enumerate(repositories)]
         mounts += [store for copy in copies for store in copy.stores]
-        sandbox = replace(await sandbox_around(root, environment, [root, *private, *real]), network=network)
+        sandbox = await sandbox_around(root, environment, [root, *others, *private, *real], others)
+        sandbox = replace(sandbox, network=network)
         history = DisposableHistory(copies, warn)
         try:
             yield Workspace(files, variables | git_settings.VARIABLES, sandbox, mounts, history)
@@ -130,18 +139,26 @@ def _installed(root: Path) -> tuple[Path, ...]:
     return _outermost(_inside(root, [path for path in paths if path.exists()]))
 
 
-def _trusted(environment: Mapping[str, str], root: Path) -> dict[str, str]:
+def _unwritable(other: Files) -> list[Path]:
+    """A hook or setting that a command left in `.git` would run outside the sandbox."""
+    paths = (other.root / path for path in (*other.read_only, ".git"))
+    return [path for path in paths if path.exists() and not path.is_symlink()]
+
+
+def _trusted(environment: Mapping[str, str], *roots: Path) -> dict[str, str]:
     """For what runs outside the sandbox. A command could put a `git` of its own in the checkout's `.venv`."""
     entries = map(Path, environment.get("PATH", os.defpath).split(":"))
     safe = [
-        str(path) for path in entries if path.is_absolute() and not toolchains.passes_through(path, [root])
+        str(path) for path in entries if path.is_absolute() and not toolchains.passes_through(path, roots)
     ]
     kept = {name: value for name, value in environment.items() if name.startswith(_FOR_GIT)}
     return kept | {"PATH": ":".join(safe) or os.defpath}
 
 
-async def sandbox_around(root: Path, environment: Mapping[str, str], private: list[Path]) -> Sandbox:
-    found = Sandbox.on_this_machine(_trusted(environment, root), private)
+async def sandbox_around(
+    root: Path, environment: Mapping[str, str], private: list[Path], others: Sequence[Path] = ()
+) -> Sandbox:
+    found = Sandbox.on_this_machine(_trusted(environment, root, *others), private)
     # The project's own virtual environment needs its interpreter, whether or not it is active.
     path = ":".join([environment.get("PATH", ""), *(str(root / name / "bin") for name in DEPENDENCIES)])
     readable = toolchains.readable({**environment, "PATH": path}, found.home, private)

@@ -100,8 +100,11 @@ class Sandbox:
         hold: Hold | None = None,
     ) -> Iterator[Launch]:
         """Variables go in a file, where other users can't read them and bubblewrap's loader doesn't."""
-        options = [*self._machine(scratch, [files.shown_as, *(mount.target for mount in mounts)])]
-        options += _checkout(files, writable, mounts)
+        places = sorted((files, *files.others), key=lambda place: place.shown_as)
+        every = [*(Mount(place.root, place.shown_as) for place in places), *mounts]
+        options = [*self._machine(scratch, [mount.target for mount in every])]
+        for place in places:
+            options += _checkout(place, writable, every)
         options += ["--info-fd", str(hold.report), "--block-fd", str(hold.release)] if hold else []
         passed = list(hold or ())
         with ExitStack() as opened:
@@ -115,8 +118,8 @@ class Sandbox:
                     options += ["--ro-bind-fd", str(passed[-1]), mount.target]
                 except OSError:  # it was removed, or swapped for a link
                     options += ["--tmpfs", mount.target]
-            for path in files.hidden:
-                options += ["--tmpfs", files.shown_as / path, "--remount-ro", files.shown_as / path]
+            for path in (place.shown_as / path for place in places for path in place.hidden):
+                options += ["--tmpfs", path, "--remount-ro", path]
             options += ["--remount-ro", "/", "--chdir", files.directory]
             for name, value in environment.items():
                 options += ["--setenv", name, value]
