@@ -1,12 +1,26 @@
 """Tools that read and edit files."""
 
+import io
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import BinaryIO
+
 from pydantic import Field
 
+from attractor.agent.editing import Text, encoding_of, plain
+from attractor.agent.nearest import nearest
 from attractor.agent.tool import Arguments, Desk, Tool, ToolError
+from attractor.workspace.files import FileRefused, Files
 from attractor.workspace.process import MAX_OUTPUT_BYTES
 
 LINE_CUT = " [line cut]"
 _LONGEST_LINE = 10_000
+_LARGEST_READ = 20_000_000
+_SNIFFED = 8_000
+_PLACES_NAMED = 5
 
 
 def lines_of(text: str) -> list[str]:
@@ -24,24 +38,46 @@ class ReadFile(Arguments):
     path: str
     offset: int = Field(1, ge=0, description="The first line to show.")
     limit: int = Field(400, ge=1, description="How many lines.")
+    column: int | None = Field(None, ge=1)
 
 
 async def _read_file(call: ReadFile, desk: Desk) -> str:
-    content = desk.files.read(call.path)
-    if b"\0" in content[:8000]:
-        raise ToolError(f"{call.path} is a binary file of {len(content):,} bytes.")
-    lines = lines_of(content.decode("utf-8-sig", errors="replace"))
-    first = max(call.offset, 1)
-    if first > len(lines):
-        return f"{call.path} has {len(lines)} lines."
-    shown, size = [], 0
-    for number, line in enumerate(lines[first - 1 : first - 1 + call.limit], first):
-        shown.append(f"{number}\t{clip_line(line)}")
-        if (size := size + len(shown[-1])) > MAX_OUTPUT_BYTES:
-            break
-    if (following := first + len(shown)) <= len(lines):
-        shown.append(f"[The file has {len(lines)} lines. Go on with offset={following}.]")
-    return "\n".join(shown)
+    first, shown, size, count, cut = max(call.offset, 1), list[str](), 0, 0, ""
+    with desk.shell.files_for(call.path).open(call.path) as file:
+        for count, raw in enumerate(_lines_in(file, call.path), 1):
+            if count < first or len(shown) >= call.limit or size > MAX_OUTPUT_BYTES:
+                continue
+            skipped = (call.column or 1) - 1 if count == first else 0
+            line = plain(raw[skipped : skipped + _LONGEST_LINE + 2]).removesuffix("\n")
+            if len(line) > _LONGEST_LINE and not cut:
+                cut = f"[Read on in line {count} with offset={count}, column={skipped + _LONGEST_LINE + 1}.]"
+            shown.append(f"{count}\t{clip_line(line)}")
+            size += len(shown[-1])
+    if not shown:
+        return f"{call.path} has {count} lines."
+    if (following := first + len(shown)) <= count:
+        shown.append(f"[The file has {count} lines. Go on with offset={following}.]")
+    return "\n".join(filter(None, (*shown, cut)))
+
+
+def _lines_in(file: BinaryIO, name: str) -> Iterator[str]:
+    size, opening = os.fstat(file.fileno()).st_size, file.read(_SNIFFED)
+    if size > _LARGEST_READ:
+        raise ToolError(f"{name} is over {_LARGEST_READ // 1_000_000} MB. Search it instead.")
+    mark, codec = encoding_of(opening)
+    if "\0" in opening.decode(codec, "replace"):
+        raise ToolError(f"{name} is a binary file of {size:,} bytes.")
+    file.seek(len(mark))
+    return io.TextIOWrapper(file, codec, "surrogateescape" if codec == "utf-8" else "replace", "\n")
+
+
+def replaceable(files: Files, name: str) -> Text:
+    """The text whose habits a new content keeps. An absent, binary or huge file has none."""
+    try:
+        text = Text.of(files.read(name))
+    except FileRefused:
+        return Text()
+    return Text() if "\0" in text.raw[:_SNIFFED] else text
 
 
 class WriteFile(Arguments):
@@ -52,7 +88,7 @@ class WriteFile(Arguments):
 
 
 async def _write_file(call: WriteFile, desk: Desk) -> str:
-    desk.files.write(call.path, call.content.encode())
+    desk.files.write(call.path, replaceable(desk.files, call.path).rewritten(call.content))
     return f"Wrote {call.path}."
 
 
@@ -66,17 +102,28 @@ class EditFile(Arguments):
 
 
 async def _edit_file(call: EditFile, desk: Desk) -> str:
-    content = desk.files.read(call.path)
-    old, new = call.old_string.encode(), call.new_string.encode()
-    if 0 < content.count(b"\r\n") == content.count(b"\n"):
-        # read_file shows no carriage returns, so the model writes none.
-        old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
-    found = content.count(old)
+    text = Text.of(desk.files.read(call.path))
+    old, new = plain(call.old_string), plain(call.new_string)
+    found = text.plain.count(old)
     if found == 0:
-        raise ToolError(f"old_string is not in {call.path}. Read the file, and copy the text exactly.")
+        raise ToolError(f"old_string is not in {call.path}. {nearest(text.plain, old)}")
     if found > 1 and not call.replace_all:
-        raise ToolError(f"old_string is in {call.path} {found} times. Include more of the lines around it.")
-    desk.files.write(call.path, content.replace(old, new))
+        places = islice(re.finditer(re.escape(old), text.plain), _PLACES_NAMED)
+        lines = dict.fromkeys(str(text.plain.count("\n", 0, place.start()) + 1) for place in places)
+        raise ToolError(
+            f"old_string is in {call.path} {found} times, from line {', '.join(lines)}. "
+            "Include more of the lines around it."
+        )
+    if found * len(new) > _LARGEST_READ:
+        raise ToolError(f"That would make {call.path} larger than {_LARGEST_READ // 1_000_000} MB.")
+    # An edit that is about nothing but the last newline may change it.
+    if not text.ended and new == f"{old}\n" and text.plain.endswith(new) and found == 1:
+        content = replace(text, ended=True).encoded(text.raw)
+    elif old == f"{new}\n" and text.plain.endswith(old) and found == 1 and not new.endswith("\n"):
+        content = replace(text, ended=False).encoded(text.raw)
+    else:
+        content = text.replaced(old, new)
+    desk.files.write(call.path, content)
     return f"Edited {call.path}."
 
 
