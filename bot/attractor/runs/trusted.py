@@ -2,14 +2,18 @@
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from attractor.agent.skills import MAX_SKILLS, Resource, Skill, Skills, is_skill_file
 from attractor.record.faults import Fault
 from attractor.runs.settings import PATHS, Settings, parse_settings, settings_file
 from attractor.runs.sources import OWN_PIPELINES
 from attractor.workspace.repository import Entry, Repository
 
+SKILLS = (".agents/skills", ".github/skills", ".claude/skills")
 MAX_OWN_FILES = 500
 MAX_GUIDANCE_CHARACTERS = 32_000
 _DEFAULT_BRANCHES = (
@@ -29,6 +33,7 @@ class Trusted:
     """AGENTS.md."""
     files: dict[str, str]
     """The repository's own pipelines and prompts, by their paths below `.github/attractor/`."""
+    skills: Skills = field(default_factory=Skills)
 
     @classmethod
     async def around(
@@ -45,7 +50,7 @@ class Trusted:
 
     @classmethod
     async def at(cls, repository: Repository, commit: str) -> "Trusted":
-        entries = await repository.entries(commit, *PATHS, *_GUIDANCE, OWN_PIPELINES)
+        entries = await repository.entries(commit, *PATHS, *_GUIDANCE, OWN_PIPELINES, *SKILLS)
 
         async def read(entry: Entry) -> str:
             text = await repository.read(entry)
@@ -73,9 +78,32 @@ class Trusted:
             raise Fault(
                 f"{OWN_PIPELINES} passes the limit of {MAX_OWN_FILES} files. Keep only pipelines there."
             )
-        return cls(
-            settings, text, {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
-        )
+        files = {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
+        return cls(settings, text, files, await _skills(repository, entries))
+
+
+async def _skills(repository: Repository, entries: Mapping[str, Entry]) -> Skills:
+    """Other agents share these directories, so a skill that ours can't use is passed over."""
+    found: dict[str, Skill] = {}
+    files = [
+        entry
+        for home in SKILLS
+        for path, entry in entries.items()
+        if path.startswith(f"{home}/") and not entry.is_link
+    ]
+    for entry in [one for one in files if is_skill_file(one.path) and one.path.count("/") == 3][:MAX_SKILLS]:
+        folder = f"{posixpath.dirname(entry.path)}/"
+        resources = {
+            other.path.removeprefix(folder): Resource(
+                other.size, partial(repository.git.output, "cat-file", "blob", other.blob), other.executable
+            )
+            for other in files
+            if other.path.startswith(folder) and other is not entry
+        }
+        with suppress(Fault):
+            skill = Skill.parse(await repository.read(entry), entry.path, resources)
+            found.setdefault(skill.name.lower(), skill)
+    return Skills.of(found.values())
 
 
 async def default_branch(repository: Repository) -> str | None:

@@ -19,6 +19,7 @@ class Entry:
     blob: str
     size: int
     is_link: bool
+    executable: bool
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Repository:
             details, _, path = line.partition("\t")
             mode, kind, blob, size = details.split()
             if kind == "blob":
-                found[path] = Entry(path, blob, int(size), mode == "120000")
+                found[path] = Entry(path, blob, int(size), mode == "120000", mode == "100755")
         return found
 
     async def read(self, entry: Entry) -> str:
