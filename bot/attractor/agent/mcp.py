@@ -49,7 +49,7 @@ class McpServer:
             return f"The MCP server {self.name} needs `{needed}`."
         for other in fields["http" if self.transport == "stdio" else "stdio"]:
             if getattr(self, other) is not None:
-                return f"The MCP server {self.name} has `{other}`, which {self.transport} doesn't use. Remove it."
+                return f"The MCP server {self.name} is {self.transport}, so remove its `{other}`."
         if isinstance(self.args, str):
             return f"The MCP server {self.name} has one text for `args`. Give a list."
         return None
@@ -174,7 +174,7 @@ async def _call(server: McpServer, client: "Client", name: str, arguments: dict[
         if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError | RequestTimeoutError):
             raise ToolError(f"The MCP server {server.name} refused the call: {error}") from None
         raise McpLost(
-            f"The MCP server {server.name} gave no result ({_cause(error)}). The call may have had its effect."
+            f"The MCP server {server.name} gave no result ({_cause(error)}). The call may have taken effect."
         ) from None
     parts = [_text(block) for block in result.content]
     if result.structured_content is not None and not _repeats(parts, result.structured_content):
