@@ -84,6 +84,8 @@ settings_from = click.option(
 )
 worker = click.option(
     "--worker",
-    type=click.Choice(["coding-agent", "llm-direct", "amplifier-agent"]),
+    type=click.Choice(
+        ["coding-agent", "llm-direct", "claude-cli", "codex-cli", "command", "amplifier-agent"]
+    ),
     help="What runs a box node that names no worker. llm-direct has no tools.",
 )

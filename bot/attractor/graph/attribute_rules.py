@@ -28,6 +28,7 @@ _DRAWING = dict.fromkeys(
 )
 _TARGETS = dict.fromkeys(RETRY_TARGETS, str)
 GRAPH_ATTRIBUTES: dict[str, Reader] = {
+    "tools": str,
     **_DRAWING,
     **_TARGETS,
     **dict.fromkeys(stylesheet.PROPERTIES, str),
@@ -35,6 +36,7 @@ GRAPH_ATTRIBUTES: dict[str, Reader] = {
     "params": values.names,
     "model_stylesheet": str,
     "worker": str,
+    "worker_command": str,
     "default_fidelity": values.fidelity,
     "default_thread_id": str,
     "default_max_retries": values.count,

@@ -3,10 +3,9 @@
 import asyncio
 from dataclasses import replace
 
-import genai_prices
-
 from attractor.llm.errors import BrokenStream, OutputLimit
-from attractor.llm.model import MAX_OUTPUT_TOKENS, PRICED_AS, Endpoint, Model, Request
+from attractor.llm.model import MAX_OUTPUT_TOKENS, Endpoint, Model, Request
+from attractor.llm.prices import priced
 from attractor.record.budget import Budget
 from attractor.record.faults import Outage
 from attractor.record.transcript import Reply
@@ -63,25 +62,12 @@ class Metered:
             return reply.model_copy(update={"usage": self._charge(request, usage)})
 
     def _charge(self, request: Request, usage: Usage) -> Usage:
-        priced = self._priced(usage)
-        self._budget.charge(request.step, str(self._endpoint), priced)
-        return priced
+        usage = self._priced(usage)
+        self._budget.charge(request.step, str(self._endpoint), usage)
+        return usage
 
     def _priced(self, usage: Usage) -> Usage:
-        counted = genai_prices.Usage(
-            input_tokens=usage.tokens - usage.output,
-            cache_read_tokens=usage.cache_read,
-            cache_write_tokens=usage.cache_write,
-            output_tokens=usage.output,
-        )
-        provider = PRICED_AS.get(self._endpoint.provider)
-        try:
-            usd = float(
-                genai_prices.calc_price(counted, self._endpoint.name, provider_id=provider).total_price
-            )
-        except LookupError:
-            usd = 0.0
-        return usage.model_copy(update={"usd": usd} if usd else {"unpriced": usage.tokens})
+        return priced(self._endpoint, usage)
 
 
 def _expected_input(request: Request) -> Usage:

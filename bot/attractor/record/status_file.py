@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from attractor.record.outcome import Outcome, Status
+from attractor.record.questions import normal_label
 
 NAME = "status.json"
 
@@ -21,6 +22,7 @@ _OTHER_SPELLINGS = {
     "partial": Status.PARTIAL_SUCCESS,
     "partially_succeeded": Status.PARTIAL_SUCCESS,
 }
+_PLAINLY_GOOD = ("approved", "complete", "completed", "done", "ok", "pass", "passed")
 _OPENING = re.compile(r'\{(?=\s*")')
 _LONGEST_QUOTE = 2_000
 
@@ -32,6 +34,13 @@ def status_named(word: str) -> Status | None:
 
 class Coined(Outcome):
     """A success only in that its word, which is now its label, names no other status."""
+
+
+def is_meant(verdict: Outcome, labels: Collection[str] | None) -> bool:
+    """A word such as "blocked" must not meet a goal gate, unless the graph has given it a meaning."""
+    if labels is None or not isinstance(verdict, Coined):
+        return True
+    return normal_label(verdict.preferred_label) in {*map(normal_label, labels), *_PLAINLY_GOOD}
 
 
 class Verdict(BaseModel):

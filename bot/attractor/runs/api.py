@@ -25,7 +25,7 @@ from attractor.runs.plan import Plan
 from attractor.runs.registry import Extensions
 from attractor.runs.review import reviewing_branch
 from attractor.runs.trusted import Trusted
-from attractor.workers.coding import WORKER
+from attractor.workers.programs.choice import WORKER
 
 T = TypeVar("T")
 

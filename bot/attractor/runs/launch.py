@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 
+from attractor.agent.tracing import tracing
 from attractor.checks.proofs.nodes import Proofs
 from attractor.engine.execute import execute
 from attractor.engine.nodes import Run
@@ -20,7 +21,7 @@ from attractor.runs.children import Children
 from attractor.runs.directory import point_at, write_manifest
 from attractor.runs.models import Models
 from attractor.runs.plan import Plan
-from attractor.runs.preflight import Cleared, preflight
+from attractor.runs.preflight import Cleared, preflight, programs_of
 from attractor.runs.sources import Folder, Pinned
 from attractor.workspace.checkout import Workspace
 from attractor.workspace.in_place import in_place
@@ -66,7 +67,10 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         stack.push_async_callback(models.close)
         replay = plan.replay
         model_for = (lambda visit: ("replay", replay)) if replay else models
-        types = registry.node_types(plan.extensions, model_for, plan.trusted.guidance, plan.subject, proofs)
+        programs = programs_of(plan, models)
+        types = registry.node_types(
+            plan.extensions, model_for, plan.trusted.guidance, plan.subject, proofs, programs
+        )
         if plan.choices.simulate:
             types = registry.simulated(types)
         cleared, caps = preflight(plan, types, models), plan.caps

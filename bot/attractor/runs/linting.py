@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from attractor.engine.nodes import MAX_DEPTH
-from attractor.graph.lint import Declared, lint
+from attractor.graph.lint import Declared
 from attractor.graph.model import Diagnostic, Graph
 from attractor.runs import registry
 from attractor.runs.locate import Named, locate
@@ -39,7 +39,7 @@ async def lint_pipeline(
         return Linted(error.file, error.text, None, error.diagnostics)
     types = registry.node_types(extensions)
     found = [
-        *lint(pipeline.graph, types, extensions.lint_rules),
+        *pipeline.lint(types, extensions.lint_rules),
         *_children(pipeline, types, extensions, [pipeline.path], {pipeline.path}),
     ]
     return Linted(
@@ -78,7 +78,7 @@ def _children(
                 )
                 continue
             found = [
-                *lint(child.graph, types, extensions.lint_rules),
+                *child.lint(types, extensions.lint_rules),
                 *_children(child, types, extensions, [*above, path], seen),
             ]
         except Unreadable as error:

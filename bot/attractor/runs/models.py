@@ -10,12 +10,9 @@ from attractor.llm.providers import NAMES, connect, default_model, find_endpoint
 from attractor.record.entries import Choices
 from attractor.record.faults import Fault
 from attractor.runs.settings import Settings
+from attractor.workers.programs.choice import asks_a_model
 
 _COMPATIBLE = "openai-compatible"
-
-
-def asks_a_model(node: Node) -> bool:
-    return node.type == "codergen" or (node.type == "parallel.fan_in" and bool(node.attributes.get("prompt")))
 
 
 class Models:

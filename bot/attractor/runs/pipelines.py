@@ -15,6 +15,7 @@ from attractor.record.artifacts import write_whole
 from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets
 from attractor.runs.sources import Pinned, Source, beside
+from attractor.workers.programs.choice import program_rules
 
 PIN = "pipeline.json"
 
@@ -90,9 +91,12 @@ class Pipeline:
     def fingerprint(self, secrets: Secrets) -> str:
         return sha256(json.dumps(sorted(map(secrets.redact, self.files.values()))).encode()).hexdigest()
 
+    def lint(self, node_types: Mapping[str, Declared], rules: Sequence[LintRule]) -> list[Diagnostic]:
+        return lint(self.graph, node_types, [program_rules, *rules])
+
     def check(self, node_types: Mapping[str, Declared], rules: Sequence[LintRule] = ()) -> list[Diagnostic]:
         """Raises on an error, and gives the warnings."""
-        found = lint(self.graph, node_types, rules)
+        found = self.lint(node_types, rules)
         if errors := [item for item in found if item.severity == "error"]:
             raise GraphError(self.file, errors)
         return found

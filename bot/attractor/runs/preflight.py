@@ -12,10 +12,12 @@ from attractor.graph.variables import variables_in
 from attractor.record.events import Notice
 from attractor.record.faults import Fault, did_you_mean
 from attractor.runs.children import known_children, needs_param, place_of
-from attractor.runs.models import Models, asks_a_model, unknown_roles
+from attractor.runs.models import Models, unknown_roles
 from attractor.runs.pipelines import Pipeline
 from attractor.runs.plan import Plan
 from attractor.runs.sources import Folder
+from attractor.workers.programs.choice import PROGRAMS, asks_a_model, worker_of
+from attractor.workers.programs.clearance import Programs
 
 _MOST_WARNINGS = 5
 _NEED_THE_CHECKOUT = ("must_write", "isolation", "attachments_inline", "attachments_ref")
@@ -44,8 +46,12 @@ def preflight(plan: Plan, types: Mapping[str, NodeType], models: Models) -> Clea
         if problems := [*_missing_params(plan, children), *_missing_files(plan, [root, *children], unknown)]:
             raise Fault("\n".join(problems))
         replaced = {kind.name for kind in extensions.node_types}
-        for node in nodes:
-            if asks_a_model(node) and node.type not in replaced and not plan.replay:
+        for graph, node in ((one.graph, node) for one in (root, *children) for node in one.reachable):
+            if not asks_a_model(node) or node.type in replaced:
+                continue
+            if (worker := worker_of(graph, node, plan.choices.worker)) in PROGRAMS:
+                programs_of(plan, models).clear(graph, node, worker)
+            elif not plan.replay:
                 models.endpoint(node)
     for warning in warnings[:_MOST_WARNINGS]:
         plan.emit(Notice(warning))
@@ -53,6 +59,17 @@ def preflight(plan: Plan, types: Mapping[str, NodeType], models: Models) -> Clea
         plan.emit(Notice(f"and {len(warnings) - _MOST_WARNINGS} more, which `attractor lint` lists."))
     needs = bool(unknown) or any(needs_checkout(node, types) for node in nodes)
     return Cleared(children, nodes, needs and not plan.choices.simulate)
+
+
+def programs_of(plan: Plan, models: Models) -> Programs:
+    forbidden = ""
+    if not plan.choices.may_run_code:
+        forbidden = "which runs commands, and a fork's code is never run. Use the worker coding-agent."
+    elif not plan.sandboxed:
+        forbidden = "which runs only in the sandbox. Leave out --no-sandbox, or use the worker coding-agent."
+    elif plan.replay:
+        forbidden = "which can't be given recorded replies. Use the worker coding-agent."
+    return Programs(models.endpoint, plan.environment, plan.cwd, forbidden, bool(plan.trusted.settings.setup))
 
 
 def needs_checkout(node: Node, types: Mapping[str, NodeType]) -> bool:

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from attractor.agent.builtin import CODING_TOOLS
+from attractor.agent.delegate import DELEGATE
+from attractor.agent.patch import APPLY_PATCH
+from attractor.agent.skills import Skills
 from attractor.agent.tool import AnyTool
+from attractor.agent.tracing import Tracer
 from attractor.agent.verdict import REPORT_OUTCOME
 from attractor.checks.command import COMMAND
 from attractor.checks.findings import FindingTools
@@ -19,6 +23,7 @@ from attractor.llm.model import Model
 from attractor.record.faults import Fault
 from attractor.runs.pipelines import Transform
 from attractor.workers.coding import CodingWorker, ModelFor
+from attractor.workers.programs.clearance import Programs
 from attractor.workers.simulated import pretend
 
 
@@ -42,12 +47,29 @@ def node_types(
     guidance: str = "",
     subject: Subject | None = None,
     proofs: Proofs | None = None,
+    skills: Skills | None = None,
+    tracer: Tracer | None = None,
+    programs: Programs | None = None,
 ) -> dict[str, NodeType]:
     subject, proofs = subject or Subject(), proofs or Proofs()
+    skills = Skills() if skills is None else skills
     review = ReviewChecks(subject)
-    tools = (*CODING_TOOLS, *FindingTools(subject).tools, *proofs.tools, REPORT_OUTCOME, *extensions.tools)
+    tools = (
+        *CODING_TOOLS,
+        APPLY_PATCH,
+        DELEGATE,
+        skills.tool,
+        *FindingTools(subject).tools,
+        *proofs.tools,
+        REPORT_OUTCOME,
+        *extensions.tools,
+    )
     worker = CodingWorker(
-        {tool.name: tool for tool in tools}, model_for, {**review.variables, **proofs.variables}, guidance
+        {tool.name: tool for tool in tools},
+        model_for,
+        {**review.variables, **proofs.variables},
+        guidance,
+        programs,
     )
     editing = (
         replace(kind, attributes={**kind.attributes, **DRAFTING}) for kind in (COMMAND, *worker.node_types)

@@ -5,9 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from attractor.agent.builtin import CODING_TOOLS
+from attractor.agent.delegate import delegating
+from attractor.agent.ending import ByVerdict
 from attractor.agent.hooks import Hooks
-from attractor.agent.loop import Agent, Conclusion, Task
+from attractor.agent.loop import Conclusion, Loop
+from attractor.agent.profiles import Profile
+from attractor.agent.skills import Skills
+from attractor.agent.system import Briefing, here_and_now
+from attractor.agent.task import Task
 from attractor.agent.tool import AnyTool, Desk
+from attractor.agent.tracing import Tracer
 from attractor.agent.verdict import REPORT_OUTCOME, REPORT_STATUS, with_status_file
 from attractor.engine.memory import BRANCH_RESULTS, fidelity_of, is_set_by_code
 from attractor.engine.nodes import NodeType, Visit
@@ -18,13 +25,14 @@ from attractor.llm.model import Model
 from attractor.record.outcome import NO_VERDICT, Outcome, Status
 from attractor.record.questions import normal_label
 from attractor.record.templates import Templates
-from attractor.record.transcript import Prompt, conversation
+from attractor.record.transcript import Prompt, Transcript, as_seen, conversation
 from attractor.workers.preamble import preamble
+from attractor.workers.programs.choice import PROGRAMS, WORKER, worker_of
+from attractor.workers.programs.clearance import Programs
 from attractor.workers.routes import routes
 
 DEFAULT_MAX_TURNS = 100
 LONGEST_RESPONSE = 20_000
-WORKER = values.one_of("coding-agent", "llm-direct")
 
 _WORTH_REPEATING = 400
 _EFFORT = values.one_of("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -42,6 +50,9 @@ class CodingWorker:
     model_for: ModelFor
     variables: Mapping[str, Callable[[Visit], str | Awaitable[str]]]
     guidance: str
+    skills: Skills
+    tracer: Tracer
+    programs: Programs | None = None
 
     @property
     def node_types(self) -> list[NodeType]:
@@ -50,6 +61,7 @@ class CodingWorker:
             **dict.fromkeys(words, str),
             "tools": self._named_tools,
             "worker": WORKER,
+            "worker_command": str,
             "max_agent_turns": values.count,
             "ask_verdict": values.flag,
             "wrap_up_at": values.share,
@@ -82,7 +94,7 @@ class CodingWorker:
         fidelity = fidelity_of(visit.graph, visit.node, visit.edge)
         thread = visit.memory.thread_of(visit.graph, visit.node, visit.edge)
         continues = visit.memory.threads.get(thread or "", "")
-        if not conversation(visit.run.journal, continues):
+        if self._worker(visit) in PROGRAMS or not conversation(visit.run.journal, continues):
             continues = ""  # a run can be moved without its transcripts, and is then told of its past instead
         conclusion = await self._converse(visit, fidelity, continues, choices or [])
         if conclusion.context_full and continues:
@@ -118,53 +130,83 @@ class CodingWorker:
         prompts = await self._prompts(
             visit, preamble(visit.memory, fidelity, continues, untold), choices, continues
         )
-        visit.log("prompt.md", "\n\n".join(prompt.text for prompt in prompts))
+        text = "\n\n".join(prompt.text for prompt in prompts)
+        max_turns = attributes.read("max_agent_turns", values.count, 0) or DEFAULT_MAX_TURNS
+        effort = attributes.read("reasoning_effort", _EFFORT, "")
+        labels = [*choices, *routes(visit.graph, visit.node)[0]] if required else None
+        if (worker := self._worker(visit)) in PROGRAMS:
+            from attractor.workers.programs.running import Assignment, run_program
+
+            assert self.programs, "a registry that runs nodes knows the run's programs"
+            cleared = self.programs.clear(visit.graph, visit.node, worker)
+            return await run_program(
+                cleared, visit, Assignment(text, self.guidance, max_turns, effort, labels)
+            )
+        visit.log("prompt.md", text)
         name, model = self.model_for(visit)
+        profile = Profile.of(name)
+        overseer = Hooks(*hooks) if run.journal.choices.may_run_code else Hooks()
+        # A hook may know an edit by its tool's name, and a graph above may have allowed only the one.
+        exact = overseer.ordered or visit.memory.tools is not None
+        tools, unlisted = (tools, []) if exact else profile.fitted(tools)
+        briefing = Briefing(self.guidance, self.skills.listing, here_and_now())
         facts = {
             "tools": bool(tools),
             "writable": writable,
             "offline": bool((sandbox := visit.workspace.sandbox) and not sandbox.network),
             "relayed": not asked,
+            "habits": profile.habits(tools),
+            "skills": briefing.skills if any(tool is self.skills.tool for tool in tools) else "",
+            "surroundings": briefing.surroundings,
         }
         task = Task(
-            system=_templates.render("system", guidance=self.guidance, **facts),
-            prompts=prompts,
-            tools=[*tools, REPORT_STATUS if asked else REPORT_OUTCOME],
+            _templates.render("system", guidance=self.guidance, **facts),
+            prompts,
+            [*tools, REPORT_STATUS if asked else REPORT_OUTCOME],
+            model,
+            profile,
             max_turns=attributes.read("max_agent_turns", values.count, 0) or DEFAULT_MAX_TURNS,
             effort=attributes.read("reasoning_effort", _EFFORT, ""),
-            verdict="required" if required else "asked" if asked else "optional",
-            labels=[*choices, *routes(visit.graph, visit.node)[0]] if required else None,
             must_wrap_up=lambda: run.budget.used >= wrap_up_at,
-            hooks=Hooks(*hooks) if run.journal.choices.may_run_code else Hooks(),
-            model=name,
-            continues=continues,
+            overseer=overseer,
+            unlisted=unlisted,
+            compacts_at_once=not continues,
+            emit=run.emit,
+            tracer=self.tracer,
         )
+        task = delegating(
+            task, briefing, lambda name, opening: Transcript(run.journal, visit.path, opening, name)
+        )
+        labels = [*choices, *routes(visit.graph, visit.node)[0]] if required else None
         async with visit.workspace.shell(writable) as shell:
-            return await Agent(
-                task, model, Desk(with_status_file(shell), run.journal, visit.path), run.emit
+            desk = Desk(
+                with_status_file(shell), run.journal, visit.path, profile.command_seconds, run.journal.secrets
+            )
+            ending = ByVerdict(shell, "required" if required else "asked" if asked else "optional", labels)
+            return await Loop(
+                task, ending, Transcript(run.journal, visit.path, task.opening(continues)), desk
             ).work()
 
     def _tools_for(self, visit: Visit) -> list[AnyTool]:
         choices, attributes = visit.run.journal.choices, visit.node.attributes
-        worker = (
-            attributes.get("worker")
-            or visit.graph.attributes.get("worker")
-            or choices.worker
-            or "coding-agent"
-        )
-        if WORKER(worker) == "llm-direct":
+        if self._worker(visit) == "llm-direct":
             return []
-        asked = attributes.read("tools", self._named_tools, list(CODING_TOOLS))
+        asked = attributes.read("tools", self._named_tools, [*CODING_TOOLS, self.skills.tool])
+        allowed = visit.memory.tools
         return [
             tool
             for tool in asked
-            if (choices.may_run_code or tool.power == "read") and tool is not REPORT_OUTCOME
+            if (choices.may_run_code or tool.power == "read")
+            and tool is not REPORT_OUTCOME
+            and (allowed is None or tool.name in allowed)
+            and (self.skills or tool is not self.skills.tool)
         ]
 
     async def _prompts(self, visit: Visit, so_far: str, choices: list[str], continues: str) -> list[Prompt]:
         """A long text that the conversation holds already is not paid for again."""
-        parts = conversation(visit.run.journal, continues)
-        told = [one.text for _, messages in parts for one in messages if isinstance(one, Prompt)]
+        told = [
+            one.text for one in as_seen(conversation(visit.run.journal, continues)) if isinstance(one, Prompt)
+        ]
         views = {}
         for name in variables_in("\n".join(visit.node.attributes.values())) & self.variables.keys():
             view = self.variables[name](visit)

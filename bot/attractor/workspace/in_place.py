@@ -42,9 +42,7 @@ async def in_place(
     directory, private = directory.resolve(), [path.resolve() for path in private]
     if not directory.is_dir():
         raise Fault(f"{directory} is not a directory. Create it, or name another with --cwd.")
-    homes = _homes(environment)
-    candidates = (path for path in (directory, *directory.parents) if not _holds(path, homes))
-    root = next(filter(is_repository, candidates), directory)
+    homes, root = _homes(environment), root_around(directory, environment)
     others = [path for path in _outermost([path.resolve() for path in others]) if not _holds(root, [path])]
     for path in (root, *others) if sandboxed else ():
         _refuse_too_wide(path, homes)
@@ -60,7 +58,7 @@ async def in_place(
         empty, settings = temporary / "empty", temporary / "settings"
         empty.mkdir()
         settings.mkdir()
-        trusted = _trusted(environment, root, *others)
+        trusted = trusted_variables(environment, root, *others)
         repositories = []
         if is_repository(root):
             top = await GitDirectory.open(root, trusted, empty)
@@ -80,6 +78,13 @@ async def in_place(
             yield Workspace(files, variables | git_settings.VARIABLES, sandbox, mounts, history)
         finally:
             await history.close()
+
+
+def root_around(directory: Path, environment: Mapping[str, str]) -> Path:
+    """The root of its repository, unless that holds the home directory."""
+    homes = _homes(environment)
+    candidates = (path for path in (directory, *directory.parents) if not _holds(path, homes))
+    return next(filter(is_repository, candidates), directory)
 
 
 def _homes(environment: Mapping[str, str]) -> list[Path]:
@@ -145,11 +150,11 @@ def _unwritable(other: Files) -> list[Path]:
     return [path for path in paths if path.exists() and not path.is_symlink()]
 
 
-def _trusted(environment: Mapping[str, str], *roots: Path) -> dict[str, str]:
+def trusted_variables(environment: Mapping[str, str], *roots: Path) -> dict[str, str]:
     """For what runs outside the sandbox. A command could put a `git` of its own in the checkout's `.venv`."""
     entries = map(Path, environment.get("PATH", os.defpath).split(":"))
     safe = [
-        str(path) for path in entries if path.is_absolute() and not toolchains.passes_through(path, roots)
+        str(path) for path in entries if path.is_absolute() and not toolchains.passes_through(path, [*roots])
     ]
     kept = {name: value for name, value in environment.items() if name.startswith(_FOR_GIT)}
     return kept | {"PATH": ":".join(safe) or os.defpath}
@@ -158,7 +163,7 @@ def _trusted(environment: Mapping[str, str], *roots: Path) -> dict[str, str]:
 async def sandbox_around(
     root: Path, environment: Mapping[str, str], private: list[Path], others: Sequence[Path] = ()
 ) -> Sandbox:
-    found = Sandbox.on_this_machine(_trusted(environment, root, *others), private)
+    found = Sandbox.on_this_machine(trusted_variables(environment, root, *others), private)
     # The project's own virtual environment needs its interpreter, whether or not it is active.
     path = ":".join([environment.get("PATH", ""), *(str(root / name / "bin") for name in DEPENDENCIES)])
     readable = toolchains.readable({**environment, "PATH": path}, found.home, private)

@@ -1,0 +1,1 @@
+"""Agent programs as workers: in the sandbox, with a relay of ours as their only way out."""
