@@ -13,7 +13,6 @@ import pytest
 import attractor
 from attractor import Dot, Outcome, events
 from tests.standins.models import Call, ModelStandIn, Say
-from tests.standins.models.chat_wire import ChatWire
 
 ON_SUCCESS = '[condition="outcome=success"]'
 ON_FAIL = '[condition="outcome=fail"]'
@@ -39,14 +38,9 @@ def route(result):
 
 
 class EveryProvider(ModelStandIn):
-    def __init__(self, script):
-        super().__init__(script)
-        self._wires["POST /v1beta/openai/chat/completions"] = ChatWire()
-
     @property
     def variables(self):
-        gemini = {"GEMINI_API_KEY": self.key, "GOOGLE_GEMINI_BASE_URL": self.url}
-        return self.environment("anthropic") | self.environment("openai") | gemini
+        return self.environment("anthropic") | self.environment("openai") | self.environment("gemini")
 
 
 class Project:

@@ -85,7 +85,7 @@ def test_the_stylesheet_example_takes_one_thread_through_three_providers(project
     assert [request.turn for request in asked] == [0, 1, 2, 3, 4]
     assert asked[0].body["reasoning"]["effort"] == "high"
     assert asked[1].body["output_config"]["effort"] == "medium"
-    assert asked[2].body["reasoning_effort"] == "low"
+    assert asked[2].body["generationConfig"]["thinkingConfig"]["thinkingBudget"] == 1024
     assert asked[4].wire == asked[2].wire
 
 

@@ -20,7 +20,16 @@ from attractor.record.secrets import Secrets
 from attractor.record.transcript import Prompt, ToolResult
 from tests.standins.models import Call, Drop, Refuse, Say
 
-MODELS = ["anthropic/claude-sonnet-5-6", "openai/gpt-6.2-sol", "openai/gpt-4o", "openai-compatible/gpt-4o"]
+MODELS = [
+    "anthropic/claude-sonnet-5-6",
+    "openai/gpt-6.2-sol",
+    "openai/gpt-4o",
+    "openai-compatible/gpt-4o",
+    "gemini/gemini-3.5-flash",
+    "bedrock/us.anthropic.claude-sonnet-5-6",
+    "vertex/claude-sonnet-5-6",
+    "azure/gpt-6.2-sol",
+]
 TOOL = ToolSpec("look", "Looks.", {"type": "object", "properties": {"at": {"type": "string"}}})
 LONG = Prompt(text="A long brief. " * 1000, shared=True)
 
@@ -132,7 +141,7 @@ def test_the_other_error_events_of_responses_are_retried(models, converse, form)
     [
         (Refuse(503), Outage, "Try again later"),
         (Drop(), Outage, "kept breaking off"),
-        (Refuse(401), Fault, "_API_KEY"),
+        (Refuse(401), Fault, "Check [A-Z_]+ and its access"),
         (Refuse(400, "Your credit balance is too low"), Fault, "credit"),
         (Refuse(400, "prompt is too long: 2000000 tokens"), ContextFull, "too long"),
     ],

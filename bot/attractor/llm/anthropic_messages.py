@@ -1,151 +1,194 @@
-"""Anthropic's Messages API."""
+"""Anthropic's Messages API, wherever it is served."""
 
-import json
 import re
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import AsyncGenerator, Sequence
 from typing import Any
 
 import anthropic
-from anthropic.types import Message as Answer
+from pydantic_core import to_json
 
-from attractor.llm.errors import SDK_RETRIES, BrokenStream, ContextFull, refused, unreachable
+from attractor.llm.adapter import Adapter, Json, Uncopied, generation, json_object
+from attractor.llm.anthropic_clients import client_for, signing_in
+from attractor.llm.errors import BrokenStream, ContextFull, refused, unreachable
 from attractor.llm.model import Endpoint, Request
-from attractor.llm.warmup import Warmup
 from attractor.record.transcript import Message, Prompt, Reply, Stop, ToolCall
 from attractor.record.usage import Usage
 
-_CACHE = {"type": "ephemeral"}
-_STOPS: dict[str, Stop] = {"max_tokens": "length", "refusal": "refusal"}
-_SENT_BACK = {
-    "text": {"type", "text"},
-    "thinking": {"type", "thinking", "signature"},
-    "redacted_thinking": {"type", "data"},
-    "tool_use": {"type", "id", "name", "input"},
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+# A paused turn is unfinished, as one that was cut off is, and the model is to go on with it.
+_STOPS: dict[str, Stop] = {"max_tokens": "length", "pause_turn": "length", "refusal": "refusal"}
+_STREAMED = {
+    "text": ("text",),
+    "thinking": ("thinking", "signature"),
+    "redacted_thinking": ("data",),
+    "tool_use": ("partial_json",),
 }
+_EFFORTS = ("low", "medium", "high", "max", "xhigh")
+"""In the order in which models gained them."""
+_NOT_IN_AN_ID = re.compile(r"[^A-Za-z0-9_-]")
 
 
-class AnthropicMessages:
+class AnthropicMessages(Adapter):
     def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
-        self._warmup = Warmup()
-        self._client = anthropic.AsyncAnthropic(
-            api_key=endpoint.key, base_url=endpoint.base_url, max_retries=SDK_RETRIES
-        )
+        version = generation("claude-(?:[a-z]+-)?", endpoint.name) or (9, 9)
+        efforts = 5 if version >= (4, 7) else 4 if version == (4, 6) else 3 * ("opus-4-5" in endpoint.name)
+        super().__init__(endpoint, _EFFORTS[:efforts])
+        self._adaptive = version >= (4, 6)
+        self._client = client_for(endpoint)
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def reply(self, request: Request) -> Reply:
-        begun = False
-        try:
-            async with (
-                self._warmup.turn(request) as cached,
-                self._client.messages.stream(**self._body(request)) as stream,
-            ):
-                begun = True
-                async for event in stream:
-                    cached()
-                    if event.type == "message_stop":
-                        return _reply(await stream.get_final_message())
-        except anthropic.APIStatusError as error:
-            raise refused(self._endpoint, error.status_code, error.body) from None
-        except anthropic.APIConnectionError as error:
-            raise BrokenStream(str(error)) if begun else unreachable(self._endpoint) from None
-        except ValueError as error:
-            if not begun:
-                raise
-            raise BrokenStream("a tool call's arguments were not JSON") from error
-        raise BrokenStream("the stream ended early")
+    def pieces(self, request: Request) -> "_Pieces":
+        return _Pieces()
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        body: dict[str, Any] = {
-            "model": self._endpoint.name,
+    async def events(self, request: Request) -> AsyncGenerator[Any]:
+        stream = None
+        try:
+            with signing_in(self.endpoint):
+                stream = await self._client.post(
+                    "/v1/messages",
+                    body=self._body(request),
+                    cast_to=object,
+                    stream=True,
+                    stream_cls=anthropic.AsyncStream[object],
+                )
+            async with stream:
+                async for event in stream:
+                    yield event
+        except anthropic.APIStatusError as error:
+            raise refused(self.endpoint, error.status_code, error.body) from None
+        except anthropic.APIConnectionError as error:
+            raise BrokenStream(str(error)) if stream else unreachable(self.endpoint) from None
+        except Exception as error:  # botocore has errors of its own for a damaged frame
+            if stream is None:
+                raise
+            raise BrokenStream("an event could not be read") from error
+
+    def _body(self, request: Request) -> Json:
+        body: Json = {
+            "model": self.endpoint.name,
             "max_tokens": request.max_tokens,
-            "system": request.system,
-            "messages": _turns(request.messages),
+            "messages": self._turns(request.messages),
+            "stream": True,
         }
+        if request.system.strip():
+            body["system"] = [{"type": "text", "text": request.system, **_CACHED}]
         if request.tools:
-            body["tools"] = [
+            body["tools"] = Uncopied(
                 {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
                 for tool in request.tools
-            ]
+            )
         if request.effort:
             body["output_config"] = {"effort": request.effort}
+            if self._adaptive:  # before Claude 5, a model thinks only when it is told to
+                body["thinking"] = {"type": "adaptive", "display": "summarized"}
         return body
 
+    def _turns(self, messages: Sequence[Message]) -> list[Json]:
+        turns = Uncopied()
+        for message in messages:
+            role = "assistant" if isinstance(message, Reply) else "user"
+            if blocks := self._blocks(message):
+                if not turns or turns[-1]["role"] != role:
+                    turns.append({"role": role, "content": []})
+                turns[-1]["content"] += blocks
+        # A request may have four breakpoints: the system prompt, a shared opening, and these two.
+        # The last writes the cache. The one before reads it, however many blocks a turn added.
+        for turn in turns[-1:-4:-2]:
+            turn["content"][-1] = turn["content"][-1] | _CACHED
+        if isinstance(messages[0], Prompt) and messages[0].shared:
+            turns[0]["content"][0] |= _CACHED
+        return turns
 
-def _turns(messages: Sequence[Message]) -> list[dict[str, Any]]:
-    spoken = [(isinstance(message, Reply), block) for message in messages for block in _blocks(message)]
-    for _, block in spoken[1:]:
-        block.pop("cache_control", None)  # a thread may hold many briefs, and a request only four breakpoints
-    turns: list[dict[str, Any]] = [
-        {"role": "assistant" if by_model else "user", "content": [block for _, block in blocks]}
-        for by_model, blocks in groupby(spoken, key=lambda pair: pair[0])
-    ]
-    # The last breakpoint writes the cache. The one before reads it, however many blocks a turn added.
-    for turn in turns[-1:-4:-2]:
-        turn["content"][-1]["cache_control"] = _CACHE
-    return turns
-
-
-def _blocks(message: Message) -> list[dict[str, Any]]:
-    if isinstance(message, Prompt):
+    def _blocks(self, message: Message) -> Sequence[Json]:
+        if isinstance(message, Prompt):
+            return [{"type": "text", "text": message.text}]
+        if isinstance(message, Reply):
+            return self.native(message) or _rebuilt(message)
         return [
-            {"type": "text", "text": message.text} | ({"cache_control": _CACHE} if message.shared else {})
+            {
+                "type": "tool_result",
+                "tool_use_id": _tool_id(message.call_id),
+                "content": message.text or ("Failed." if message.error else ""),  # an empty error is refused
+                "is_error": message.error,
+            }
         ]
-    if isinstance(message, Reply):
-        return list(message.native) or _rebuilt(message)
-    return [
-        {
-            "type": "tool_result",
-            "tool_use_id": _tool_id(message.call_id),
-            "content": message.text,
-            "is_error": message.error,
-        }
-    ]
 
 
-def _rebuilt(reply: Reply) -> list[dict[str, Any]]:
+def _rebuilt(reply: Reply) -> list[Json]:
     """For a reply that another model gave."""
-    blocks: list[dict[str, Any]] = [{"type": "text", "text": reply.text}] if reply.text.strip() else []
-    for call in reply.calls:
-        try:
-            arguments = dict(json.loads(call.arguments))
-        except (ValueError, TypeError):
-            arguments = {}
-        blocks.append({"type": "tool_use", "id": _tool_id(call.id), "name": call.name, "input": arguments})
-    return blocks
+    said = [{"type": "text", "text": reply.text}] if reply.text.strip() else []
+    return [*said, *map(_tool_use, reply.calls)]
+
+
+def _tool_use(call: ToolCall) -> Json:
+    arguments = json_object(call.arguments) or {}
+    return {"type": "tool_use", "id": _tool_id(call.id), "name": call.name, "input": arguments}
 
 
 def _tool_id(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    return _NOT_IN_AN_ID.sub("_", name)
 
 
-def _reply(answer: Answer) -> Reply:
-    if answer.stop_reason == "model_context_window_exceeded":
-        raise ContextFull("the reply ran into the end of the context window")
-    blocks = [
-        {name: getattr(block, name) for name in sorted(_SENT_BACK[block.type])}
-        for block in answer.content
-        # The API refuses to be sent a blank text block, or thinking that was cut off before its signature.
-        if block.type in _SENT_BACK
-        and not (block.type == "text" and not block.text.strip())
-        and not (block.type == "thinking" and not block.signature)
-    ]
-    return Reply(
-        text="".join(block["text"] for block in blocks if block["type"] == "text"),
-        calls=tuple(
-            ToolCall(id=block["id"], name=block["name"], arguments=json.dumps(block["input"]))
-            for block in blocks
-            if block["type"] == "tool_use"
-        ),
-        stop=_STOPS.get(answer.stop_reason or "", "end"),
-        usage=Usage(
-            input=answer.usage.input_tokens,
-            cache_read=answer.usage.cache_read_input_tokens or 0,
-            cache_write=answer.usage.cache_creation_input_tokens or 0,
-            output=answer.usage.output_tokens,
-        ),
-        native=tuple(blocks),
-    )
+class _Pieces:
+    def __init__(self) -> None:
+        self._blocks: dict[int, tuple[Json, list[Json]]] = {}
+        self._ending: Json = {}
+        self._usage: Json = {}
+        self._whole = False
+
+    def add(self, event: Json) -> str:
+        match event["type"]:
+            case "content_block_start":
+                self._blocks[event["index"]] = event["content_block"], [event["content_block"]]
+                return event["content_block"].get("text") or ""
+            case "content_block_delta":
+                self._blocks[event["index"]][1].append(event["delta"])
+                return event["delta"].get("text") or ""
+            case "message_start":
+                self._count(event["message"])
+            case "message_delta":
+                self._ending |= event["delta"]
+                self._count(event)
+            case "message_stop":
+                self._whole = True
+        return ""
+
+    def _count(self, holder: Json) -> None:
+        """Counts are running totals, and a later event may leave some out."""
+        self._usage |= {name: count for name, count in (holder.get("usage") or {}).items() if count}
+
+    def reply(self) -> Reply:
+        reason = self._ending.get("stop_reason") or ""
+        if not self._whole:
+            raise BrokenStream("the stream ended early")
+        if reason == "schema_enforcement_failed":
+            raise BrokenStream("the reply did not fit a tool's schema")
+        if reason == "model_context_window_exceeded":
+            raise ContextFull("the reply ran into the end of the context window")
+        blocks, calls = [], []
+        for start, deltas in self._blocks.values():
+            kind = start["type"]
+            fields = {name: "".join(d.get(name) or "" for d in deltas) for name in _STREAMED.get(kind, ())}
+            if kind == "tool_use":
+                given = fields["partial_json"] or to_json(start.get("input") or {}).decode()
+                calls.append(ToolCall(id=start["id"], name=start["name"], arguments=given))
+                blocks.append(_tool_use(calls[-1]))
+            # The API refuses to be sent blank text, or thinking that was cut off before its signature.
+            elif fields and fields[_STREAMED[kind][-1]].strip():
+                blocks.append({"type": kind, **fields})
+        text = "".join(block.get("text", "") for block in blocks)
+        return Reply(
+            text=text or (self._ending.get("stop_details") or {}).get("explanation") or "",
+            reasoning="\n\n".join(filter(None, (block.get("thinking") for block in blocks))),
+            calls=tuple(calls),
+            stop=_STOPS.get(reason, "end"),
+            usage=Usage(
+                input=self._usage.get("input_tokens", 0),
+                cache_read=self._usage.get("cache_read_input_tokens", 0),
+                cache_write=self._usage.get("cache_creation_input_tokens", 0),
+                output=self._usage.get("output_tokens", 0),
+            ),
+            native=tuple(blocks) if text or calls else (),  # nor may a turn end in thinking
+        )

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from attractor.llm.errors import BrokenStream, OutputLimit
+from attractor.llm.errors import BrokenStream, ContextFull, OutputLimit
 from attractor.llm.model import MAX_OUTPUT_TOKENS, Endpoint, Model, Request
 from attractor.llm.prices import priced
 from attractor.record.budget import Budget
@@ -29,13 +29,17 @@ class Metered:
     async def reply(self, request: Request) -> Reply:
         pauses = list(_PAUSES)
         while True:
-            asked = self._longest_reply
+            asked = min(request.max_tokens, self._longest_reply)
             try:
                 return await self._once(replace(request, max_tokens=asked))
-            except OutputLimit:
-                if asked // 2 < _SHORTEST_USEFUL_REPLY:
+            except OutputLimit as limit:
+                if asked // 2 >= _SHORTEST_USEFUL_REPLY:
+                    self._longest_reply = min(self._longest_reply, asked // 2)
+                elif limit.crowded:
+                    self._longest_reply = MAX_OUTPUT_TOKENS
+                    raise ContextFull("the conversation leaves no room for a reply") from None
+                else:
                     raise
-                self._longest_reply = min(self._longest_reply, asked // 2)
             except BrokenStream as cause:
                 if not pauses:
                     raise Outage(
@@ -45,9 +49,8 @@ class Metered:
 
     async def _once(self, request: Request) -> Reply:
         sent = _expected_input(request)
-        least, most = (
-            self._priced(sent + Usage(output=n)) for n in (_SHORTEST_USEFUL_REPLY, request.max_tokens)
-        )
+        lengths = min(_SHORTEST_USEFUL_REPLY, request.max_tokens), request.max_tokens
+        least, most = (priced(self._endpoint, sent + Usage(output=length)) for length in lengths)
         async with self._budget.reserve(least, most) as share:
             affordable = least.output + int(share * (most.output - least.output))
             try:
@@ -62,12 +65,9 @@ class Metered:
             return reply.model_copy(update={"usage": self._charge(request, usage)})
 
     def _charge(self, request: Request, usage: Usage) -> Usage:
-        usage = self._priced(usage)
+        usage = priced(self._endpoint, usage)
         self._budget.charge(request.step, str(self._endpoint), usage)
         return usage
-
-    def _priced(self, usage: Usage) -> Usage:
-        return priced(self._endpoint, usage)
 
 
 def _expected_input(request: Request) -> Usage:

@@ -8,7 +8,14 @@ from typing import Any, Protocol
 from attractor.record.transcript import Message, Prompt, Reply
 
 MAX_OUTPUT_TOKENS = 16_000
-PRICED_AS = {"anthropic": "anthropic", "openai": "openai", "gemini": "google"}
+PRICED_AS = {
+    "anthropic": "anthropic",
+    "openai": "openai",
+    "gemini": "google",
+    "bedrock": "aws",
+    "vertex": "google",
+    "azure": "azure",
+}
 """Our providers' names in genai-prices."""
 
 
@@ -31,6 +38,8 @@ class Request:
     max_tokens: int = MAX_OUTPUT_TOKENS
     on_text: Callable[[str], None] | None = None
     """Is given the reply's text as it arrives. After a broken stream, the text starts again."""
+    delegate: str = ""
+    """Which of the step's delegates asks, if it is one."""
 
     @property
     def prefix(self) -> str:
@@ -55,6 +64,17 @@ class Endpoint:
     key_variable: str
     key: str
     base_url: str
+    region: str = ""
+    variables: tuple[tuple[str, str], ...] = ()
+    """The provider's further variables that are set."""
+
+    def variable(self, name: str) -> str | None:
+        return dict(self.variables).get(name)
+
+    def headers(self, variable: str) -> dict[str, str]:
+        """From a variable that has `Name: value` on each line."""
+        lines = (line.partition(":") for line in (self.variable(variable) or "").splitlines())
+        return {name.strip(): value.strip() for name, colon, value in lines if colon}
 
     def __str__(self) -> str:
         return f"{self.provider}/{self.name}"

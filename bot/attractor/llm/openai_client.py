@@ -1,51 +1,71 @@
 """What OpenAI's two wire formats have in common."""
 
-from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager
-from typing import TypeVar
+from collections.abc import AsyncGenerator
+from typing import Any
 
 import openai
 
+from attractor.llm.adapter import Adapter, Json, generation
 from attractor.llm.errors import SDK_RETRIES, BrokenStream, refused, unreachable
 from attractor.llm.model import Endpoint
-from attractor.llm.warmup import Warmup
 from attractor.record.usage import Usage
 
-T = TypeVar("T")
 
-
-class OpenAIClient:
+class OpenAIClient(Adapter):
     def __init__(self, endpoint: Endpoint) -> None:
-        self.endpoint = endpoint
-        self.warmup = Warmup()
-        self.sdk = openai.AsyncOpenAI(
-            api_key=endpoint.key, base_url=endpoint.base_url, max_retries=SDK_RETRIES
-        )
+        self.generation = generation("gpt-", endpoint.name)
+        self.reasons = (self.generation or (5, 0)) >= (5, 0)
+        super().__init__(endpoint, None if self.reasons else ())
+        self._sdk = _client_for(endpoint)
 
     async def close(self) -> None:
-        await self.sdk.close()
+        await self._sdk.close()
 
-    @asynccontextmanager
-    async def streaming(
-        self, opening: Awaitable[openai.AsyncStream[T]]
-    ) -> AsyncIterator[openai.AsyncStream[T]]:
+    async def post(self, path: str, body: Json) -> AsyncGenerator[Any]:
         try:
-            stream = await opening
+            stream = await self._sdk.post(
+                path,
+                body={"model": self.endpoint.name, "stream": True, **body},
+                options={"security": {"bearer_auth": True}},
+                cast_to=object,
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
+            )
         except openai.APIStatusError as error:
             raise refused(self.endpoint, error.status_code, error.body) from None
         except openai.APIConnectionError:
             raise unreachable(self.endpoint) from None
         try:
             async with stream:
-                yield stream
+                async for event in stream:
+                    yield event
         except openai.APIError as error:
             raise refused(self.endpoint, 200, error.body or error.message) from None
         except ValueError as error:
             raise BrokenStream("an event was not JSON") from error
 
 
-def usage_of(input_tokens: int, details: object, output_tokens: int) -> Usage:
-    """OpenAI counts cached tokens among the input. Compatible servers may leave the details out."""
-    read, written = (getattr(details, name, 0) or 0 for name in ("cached_tokens", "cache_write_tokens"))
-    uncached = max(input_tokens - read - written, 0)
-    return Usage(input=uncached, cache_read=read, cache_write=written, output=output_tokens)
+def _client_for(endpoint: Endpoint) -> openai.AsyncOpenAI:
+    options: Json = {"base_url": endpoint.base_url, "max_retries": SDK_RETRIES}
+    options["azure_ad_token" if endpoint.key_variable == "AZURE_OPENAI_AD_TOKEN" else "api_key"] = (
+        endpoint.key
+    )
+    client = (
+        openai.AsyncAzureOpenAI(api_version="v1", **options)
+        if endpoint.provider == "azure"
+        else openai.AsyncOpenAI(**options)
+    )
+    # The SDK reads these from the process, and has no switch for that.
+    client.organization = endpoint.variable("OPENAI_ORG_ID")
+    client.project = endpoint.variable("OPENAI_PROJECT_ID")
+    client._custom_headers = endpoint.headers("OPENAI_CUSTOM_HEADERS")
+    return client
+
+
+def usage_of(used: Json | None, input_name: str, output_name: str) -> Usage:
+    """OpenAI counts cached tokens among the input. Compatible servers may leave anything out."""
+    used = used or {}
+    details = used.get(f"{input_name}_details") or {}
+    read, written = (details.get(name) or 0 for name in ("cached_tokens", "cache_write_tokens"))
+    uncached = max((used.get(input_name) or 0) - read - written, 0)
+    return Usage(input=uncached, cache_read=read, cache_write=written, output=used.get(output_name) or 0)

@@ -1,53 +1,38 @@
 """OpenAI's Responses API, used without server-side storage."""
 
-import re
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from typing import Any
 
-import openai
-from openai.types.responses import Response, ResponseStreamEvent
-
+from attractor.llm.adapter import Json
 from attractor.llm.errors import BrokenStream, refused
 from attractor.llm.model import Endpoint, Request
 from attractor.llm.openai_client import OpenAIClient, usage_of
 from attractor.record.transcript import Message, Prompt, Reply, Stop, ToolCall
-from attractor.record.usage import Usage
 
 _SENT_BACK = {
-    "reasoning": {"type", "id", "summary", "encrypted_content"},
-    "message": {"type", "id", "role", "status", "content", "phase"},
-    "function_call": {"type", "id", "call_id", "name", "arguments"},
+    "reasoning": ("type", "id", "summary", "encrypted_content"),
+    "message": ("type", "id", "role", "status", "content", "phase"),
+    "function_call": ("type", "id", "call_id", "name", "arguments"),
 }
+_BEFORE_READING = ("response.queued", "response.created", "response.in_progress")
 
 
 class OpenAIResponses(OpenAIClient):
-    def __init__(self, endpoint: Endpoint) -> None:
-        super().__init__(endpoint)
-        version = re.match(r"gpt-(\d+)(?:\.(\d+))?", endpoint.name)
-        generation = (int(version[1]), int(version[2] or 0)) if version else None
-        # From gpt-5.6 on, a prefix is cached only up to a breakpoint. Earlier models refuse breakpoints.
-        self._takes_breakpoints = generation is not None and generation >= (5, 6)
-        self._reasons = generation is None or generation >= (5, 0)
+    def pieces(self, request: Request) -> "_Pieces":
+        return _Pieces(self.endpoint)
 
-    async def reply(self, request: Request) -> Reply:
-        async with self.warmup.turn(request) as cached, self.streaming(self._open(request)) as stream:
-            async for event in stream:
-                if event.type == "response.completed" or event.type == "response.incomplete":
-                    return _reply(event.response)
-                if event.type == "response.failed":
-                    raise refused(self.endpoint, 200, event.response.error and event.response.error.to_dict())
-                if event.type == "error":
-                    raise refused(self.endpoint, 200, event.to_dict())
-                if event.type == "response.output_item.added":
-                    cached()
-        raise BrokenStream("the stream ended early")
+    async def events(self, request: Request) -> AsyncGenerator[Any]:
+        async with aclosing(self.post("/responses", self._body(request))) as events:
+            async for event in events:
+                if isinstance(event, dict) and event.get("type") not in _BEFORE_READING:
+                    yield event
 
-    async def _open(self, request: Request) -> openai.AsyncStream[ResponseStreamEvent]:
-        reasoning: Any = {"effort": request.effort} if request.effort and self._reasons else openai.omit
-        return await self.sdk.responses.create(
-            model=self.endpoint.name,
-            instructions=request.system,
-            input=[item for message in request.messages for item in self._items(message)],
-            tools=[
+    def _body(self, request: Request) -> Json:
+        body: Json = {
+            "instructions": request.system,
+            "input": [item for message in request.messages for item in self._items(message)],
+            "tools": [
                 {
                     "type": "function",
                     "name": tool.name,
@@ -57,26 +42,34 @@ class OpenAIResponses(OpenAIClient):
                 }
                 for tool in request.tools
             ],
-            max_output_tokens=request.max_tokens,
-            reasoning=reasoning,
-            include=["reasoning.encrypted_content"] if self._reasons else openai.omit,
-            prompt_cache_key=request.prefix,
-            store=False,
-            stream=True,
-        )
+            "max_output_tokens": request.max_tokens,
+            "prompt_cache_key": request.prefix,
+            "store": False,
+        }
+        if request.effort:
+            summary = {} if "summary" in self.unsupported else {"summary": "auto"}
+            body["reasoning"] = {"effort": request.effort, **summary}
+        if self.reasons and "encryption" not in self.unsupported:
+            body["include"] = ["reasoning.encrypted_content"]
+        return body
 
-    def _items(self, message: Message) -> list[Any]:
+    def _items(self, message: Message) -> Sequence[Json]:
         if isinstance(message, Prompt):
-            part: dict[str, object] = {"type": "input_text", "text": message.text}
-            if message.shared and self._takes_breakpoints:
+            part: Json = {"type": "input_text", "text": message.text}
+            # From gpt-5.6 on, a prefix is cached only up to a breakpoint. Earlier models refuse breakpoints.
+            if (
+                message.shared
+                and (self.generation or (0, 0)) >= (5, 6)
+                and "breakpoint" not in self.unsupported
+            ):
                 part["prompt_cache_breakpoint"] = {"mode": "explicit"}
             return [{"role": "user", "content": [part]}]
         if isinstance(message, Reply):
-            return list(message.native) or _rebuilt(message)
+            return self.native(message) or _rebuilt(message)
         return [{"type": "function_call_output", "call_id": message.call_id, "output": message.text}]
 
 
-def _rebuilt(reply: Reply) -> list[Any]:
+def _rebuilt(reply: Reply) -> list[Json]:
     """For a reply that another model gave."""
     said = [{"role": "assistant", "content": reply.text}] if reply.text else []
     return said + [
@@ -85,28 +78,50 @@ def _rebuilt(reply: Reply) -> list[Any]:
     ]
 
 
-def _reply(response: Response) -> Reply:
-    items: list[Any] = [
-        item.model_dump(include=_SENT_BACK[item.type], exclude_none=True, exclude_unset=True, warnings=False)
-        for item in response.output
-        if item.type in _SENT_BACK
-    ]
-    while items and items[-1]["type"] == "reasoning":
-        items.pop()  # the API refuses reasoning that leads to nothing
-    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
-    reason = response.incomplete_details and response.incomplete_details.reason
-    stop: Stop = "length" if response.status == "incomplete" else "end"
-    if reason == "content_filter" or any(part["type"] == "refusal" for part in parts):
-        stop = "refusal"
-    used = response.usage
-    return Reply(
-        text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
-        calls=tuple(
-            ToolCall(id=item["call_id"], name=item["name"], arguments=item["arguments"])
-            for item in items
-            if item["type"] == "function_call"
-        ),
-        stop=stop,
-        usage=usage_of(used.input_tokens, used.input_tokens_details, used.output_tokens) if used else Usage(),
-        native=tuple(items),
-    )
+class _Pieces:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._response: Json | None = None
+
+    def add(self, event: Json) -> str:
+        match event["type"]:
+            case "response.output_text.delta" | "response.refusal.delta":
+                return str(event["delta"])
+            case "response.completed" | "response.incomplete":
+                self._response = event["response"]
+            case "response.failed":
+                raise refused(self._endpoint, 200, event["response"].get("error"))
+            case "error":
+                raise refused(self._endpoint, 200, event)
+        return ""
+
+    def reply(self) -> Reply:
+        if (response := self._response) is None:
+            raise BrokenStream("the stream ended early")
+        items = [
+            {name: item[name] for name in _SENT_BACK[item["type"]] if item.get(name) is not None}
+            for item in response["output"]
+            if item["type"] in _SENT_BACK
+        ]
+        reasoning = "\n\n".join(part["text"] for item in items for part in item.get("summary", ()))
+        while items and items[-1]["type"] == "reasoning":
+            items.pop()  # the API refuses reasoning that leads to nothing
+        # Nothing is stored, so reasoning that came without its content can't be referred to.
+        whole = all("encrypted_content" in item for item in items if item["type"] == "reasoning")
+        parts = [part for item in items for part in item.get("content", ())]
+        reason = (response.get("incomplete_details") or {}).get("reason")
+        stop: Stop = "length" if response.get("status") == "incomplete" else "end"
+        if reason == "content_filter" or any(part["type"] == "refusal" for part in parts):
+            stop = "refusal"
+        return Reply(
+            text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
+            reasoning=reasoning,
+            calls=tuple(
+                ToolCall(id=item["call_id"], name=item["name"], arguments=item["arguments"])
+                for item in items
+                if item["type"] == "function_call"
+            ),
+            stop=stop,
+            usage=usage_of(response.get("usage"), "input_tokens", "output_tokens"),
+            native=tuple(items) if whole else (),
+        )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Literal
 
 from attractor.llm.model import PRICED_AS, Endpoint, Model
@@ -22,38 +23,82 @@ _USUAL_WINDOWS = {"anthropic": 200_000, "openai": 272_000, "gemini": 1_000_000, 
 @dataclass(frozen=True)
 class _Provider:
     adapter: str
-    key_variable: str
+    keys: tuple[str, ...]
+    """The first that is set is used."""
     url_variable: str
     url: str
     default_model: str = ""
-    path: str = ""
-    """What follows the base URL."""
     family: Family = "other"
+    regions: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    module: str = ""
+    """What the extra of the provider's name installs."""
 
 
-_OPENAI = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
+_CLAUDE = "anthropic_messages:AnthropicMessages"
+_RESPONSES = "openai_responses:OpenAIResponses"
+_OPENAI = (("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com/v1")
+_OPENAI_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS")
 _PROVIDERS = {
     "anthropic": _Provider(
-        "anthropic_messages:AnthropicMessages",
-        "ANTHROPIC_API_KEY",
+        _CLAUDE,
+        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
         "ANTHROPIC_BASE_URL",
         "https://api.anthropic.com",
         "claude-sonnet-5-6",
+        "anthropic",
+        variables=("ANTHROPIC_CUSTOM_HEADERS",),
     ),
-    "openai": _Provider("openai_responses:OpenAIResponses", *_OPENAI, "gpt-6.2-sol"),
+    "openai": _Provider(_RESPONSES, *_OPENAI, "gpt-6.2-sol", "openai", variables=_OPENAI_VARIABLES),
     "gemini": _Provider(
-        "openai_chat:OpenAIChat",
-        "GEMINI_API_KEY",
+        "gemini:Gemini",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         "GOOGLE_GEMINI_BASE_URL",
         "https://generativelanguage.googleapis.com",
         "gemini-3.5-flash",
-        "/v1beta/openai",
+        "gemini",
+        module="google.genai",
     ),
-    "openai-compatible": _Provider("openai_chat:OpenAIChat", *_OPENAI),
+    "openai-compatible": _Provider("openai_chat:OpenAIChat", *_OPENAI, variables=_OPENAI_VARIABLES),
+    "bedrock": _Provider(
+        _CLAUDE,
+        ("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID"),
+        "ANTHROPIC_BEDROCK_BASE_URL",
+        "https://bedrock-runtime.{region}.amazonaws.com",
+        family="anthropic",
+        regions=("AWS_REGION", "AWS_DEFAULT_REGION"),
+        variables=("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"),
+        module="boto3",
+    ),
+    "vertex": _Provider(
+        _CLAUDE,
+        ("CLOUDSDK_AUTH_ACCESS_TOKEN", "GOOGLE_APPLICATION_CREDENTIALS"),
+        "ANTHROPIC_VERTEX_BASE_URL",
+        "https://{region}-aiplatform.googleapis.com/v1",
+        family="anthropic",
+        regions=("CLOUD_ML_REGION",),
+        variables=("ANTHROPIC_VERTEX_PROJECT_ID", "ANTHROPIC_CUSTOM_HEADERS"),
+        module="google.auth",
+    ),
+    "azure": _Provider(
+        _RESPONSES,
+        ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
+        "AZURE_OPENAI_ENDPOINT",
+        "",
+        family="openai",
+        variables=("OPENAI_CUSTOM_HEADERS",),
+    ),
 }
+_VERTEX_URLS = {
+    "global": "https://aiplatform.googleapis.com/v1",
+    "us": "https://aiplatform.us.rep.googleapis.com/v1",
+    "eu": "https://aiplatform.eu.rep.googleapis.com/v1",
+}
+_CLOUDS = ("bedrock", "vertex", "azure")
 NAMES = tuple(_PROVIDERS)
 KNOWN = ", ".join(NAMES)
-KEY_VARIABLES = tuple(dict.fromkeys(provider.key_variable for provider in _PROVIDERS.values()))
+KEY_VARIABLES = tuple(provider.keys[0] for provider in _PROVIDERS.values() if provider.default_model)
+"""Those that choose a model when none is named."""
 _URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/\S*)?")
 _WHERE = "In a workflow, pass it to the action from a repository secret."
 
@@ -73,7 +118,7 @@ def split_model(model: str) -> tuple[str, str]:
 def default_model(environment: Mapping[str, str]) -> str | None:
     """A sensible model for the first key that is set."""
     for name, provider in _PROVIDERS.items():
-        if provider.default_model and environment.get(provider.key_variable, "").strip():
+        if provider.default_model and environment.get(provider.keys[0], "").strip():
             return f"{name}/{provider.default_model}"
     return None
 
@@ -99,30 +144,71 @@ def find_endpoint(model: str | None, environment: Mapping[str, str]) -> Endpoint
     except ValueError as error:
         raise Fault(f"The model {error}") from None
     provider = _PROVIDERS[provider_name]
-    key = environment.get(provider.key_variable, "").strip()
-    if not key:
-        remedy = _WHERE if provider.default_model else "For a server that takes no key, set it to none."
-        raise Fault(f"{provider_name}/{name} needs {provider.key_variable}, which is not set. {remedy}")
-    if not (key.isascii() and key.isprintable()):
+
+    def needed(*variables: str, remedy: str = "") -> tuple[str, str]:
+        for variable in variables:
+            if value := environment.get(variable, "").strip():
+                return variable, value
+        others = "".join(f" {other} would also do." for other in variables[1:])
+        raise Fault(f"{provider_name}/{name} needs {variables[0]}, which is not set. {remedy}{others}")
+
+    keyless = provider_name == "openai-compatible" and "For a server that takes no key, set it to none."
+    key_variable, key = needed(*provider.keys, remedy=keyless or _WHERE)
+    region = needed(*provider.regions, remedy="Name the model's region.")[1] if provider.regions else ""
+    if key_variable == "AWS_ACCESS_KEY_ID":
+        needed("AWS_SECRET_ACCESS_KEY", remedy=_WHERE)
+    if provider_name == "vertex":
+        needed("ANTHROPIC_VERTEX_PROJECT_ID", remedy="Name the Google Cloud project.")
+    if provider_name == "azure":
+        needed(provider.url_variable, remedy="Write it like https://RESOURCE.openai.azure.com.")
+    variables = {name: value for name in provider.variables if (value := environment.get(name, "").strip())}
+    _check_characters({key_variable: key, **variables})
+    if region and not re.fullmatch(r"[a-z0-9-]+", region):
+        raise Fault(f'"{region}" is not a region. Correct {provider.regions[0]}.')
+    if provider.module and not _installed(provider.module):
         raise Fault(
-            f"{provider.key_variable} holds a character that no key has, such as a line break. Correct it."
+            f"{provider_name}/{name} needs {provider.module}, which is not installed. "
+            f"Install attractor-bot with its extra, as attractor-bot[{provider_name}]."
         )
-    url = environment.get(provider.url_variable, "").strip() or provider.url
-    if not _URL.fullmatch(url):
-        raise Fault(f"{provider.url_variable} is not a URL. Write it like {provider.url}.")
+    url = _base_url(provider_name, region, environment)
     return Endpoint(
-        provider_name,
-        _newest(provider_name, name),
-        provider.key_variable,
-        key,
-        url.rstrip("/") + provider.path,
+        provider_name, _newest(provider_name, name), key_variable, key, url, region, tuple(variables.items())
     )
+
+
+def _check_characters(variables: Mapping[str, str]) -> None:
+    """These go into HTTP headers, and the error of a library that refused one would quote it."""
+    for variable, value in variables.items():
+        lines = value.splitlines() if variable.endswith("_HEADERS") else [value]
+        if variable != "GOOGLE_APPLICATION_CREDENTIALS" and not all(
+            line.isascii() and line.isprintable() for line in lines
+        ):
+            raise Fault(f"{variable} holds a character that no key has, such as a line break. Correct it.")
+
+
+def _installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ModuleNotFoundError:
+        return False
+
+
+def _base_url(name: str, region: str, environment: Mapping[str, str]) -> str:
+    provider = _PROVIDERS[name]
+    usual = (name == "vertex" and _VERTEX_URLS.get(region)) or provider.url.format(region=region)
+    url = (environment.get(provider.url_variable, "").strip() or usual).rstrip("/")
+    if not _URL.fullmatch(url):
+        raise Fault(f"{provider.url_variable} is not a URL. Write it like {usual or 'https://HOST'}.")
+    # Azure's portal shows a resource's URL both with and without this path.
+    return re.sub(r"/openai(/v1)?$", "", url) + "/openai/v1" if name == "azure" else url
 
 
 def _newest(provider: str, pattern: str) -> str:
     """A name such as claude-sonnet-4-* stands for the newest match among the models with a known price."""
     if "*" not in pattern:
         return pattern
+    if provider in _CLOUDS:
+        raise Fault(f"{provider}/{pattern} is a pattern, and a cloud has its own names. Name one in full.")
     from genai_prices.data import providers
 
     known = (
@@ -149,7 +235,9 @@ def context_window(endpoint: Endpoint) -> int:
     from attractor.llm.prices import listing
 
     known = listing(endpoint)
-    return (known and known.context_window) or _USUAL_WINDOWS[family(endpoint)]
+    window = (known and known.context_window) or _USUAL_WINDOWS[family(endpoint)]
+    # From gpt-5 on, the listed size includes 128,000 tokens that only a reply may use.
+    return window - 128_000 if window >= 400_000 and re.search("gpt-[5-9]", endpoint.name) else window
 
 
 def connect(endpoint: Endpoint) -> Model:

@@ -20,7 +20,7 @@ class Replay:
         recorded: list[Reply] = []
         step = request.step
         while step:  # a conversation may have begun in earlier steps
-            opening, messages = read_transcript(self._steps / step / FILE_NAME)
+            opening, messages = read_transcript(self._steps / step / request.delegate / FILE_NAME)
             recorded[:0] = (message for message in messages if isinstance(message, Reply))
             step = opening.continues if opening else ""
         turn = sum(isinstance(message, Reply) for message in request.messages)

@@ -1,4 +1,4 @@
-"""A scripted model server that speaks Anthropic Messages, OpenAI Responses and Chat Completions.
+"""A scripted model server that speaks Anthropic Messages, OpenAI Responses, Chat Completions and Gemini.
 
 It refuses what the providers refuse, so a client that passes here sends well-formed conversations.
 """

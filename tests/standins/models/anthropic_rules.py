@@ -126,6 +126,10 @@ def _check_settings(body):
     manual = thinking.get("type") == "enabled"
     if (manual and generation >= (4, 7)) or (thinking.get("type") == "adaptive" and generation < (4, 6)):
         raise Invalid(f'"thinking.type.{thinking["type"]}" is not supported for this model.')
+    if effort := body.get("output_config", {}).get("effort"):
+        since = {"xhigh": (4, 7), "max": (4, 6)}.get(effort, (4, 5) if "opus" in body["model"] else (4, 6))
+        if generation < since:
+            raise Invalid(f"This model does not support the effort parameter at level '{effort}'.")
     if manual and thinking["budget_tokens"] >= body["max_tokens"]:
         raise Invalid("`max_tokens` must be greater than `thinking.budget_tokens`.")
     for name in SAMPLING:

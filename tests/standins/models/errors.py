@@ -37,6 +37,33 @@ def openai_error(status, message, code=None, param=None):
     return {"error": {"message": message, "type": kind, "param": param, "code": code}}
 
 
+GOOGLE_STATUSES = {
+    400: "INVALID_ARGUMENT",
+    401: "UNAUTHENTICATED",
+    403: "PERMISSION_DENIED",
+    404: "NOT_FOUND",
+    429: "RESOURCE_EXHAUSTED",
+    503: "UNAVAILABLE",
+}
+
+
+def google_error(status, message, code=None, param=None):
+    error = {"code": status, "message": message, "status": GOOGLE_STATUSES.get(status, "INTERNAL")}
+    # Google says when to come back in the body, and in no header.
+    retry = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": code or "0.001s"}
+    return {"error": error | ({"details": [retry]} if status == 429 or status >= 500 else {})}
+
+
+def aws_error(status, message, code=None, param=None):
+    return {"message": message}
+
+
+def google_mismatch(mismatch):
+    return Invalid(
+        f"Invalid JSON payload received: {mismatch.kind} at '{'.'.join(map(str, mismatch.path))}'."
+    )
+
+
 def anthropic_mismatch(mismatch):
     cause = {"unknown": "Extra inputs are not permitted", "missing": "Field required"}.get(
         mismatch.kind, f"Input should be {mismatch.expected}"

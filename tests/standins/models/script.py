@@ -43,7 +43,7 @@ class Refuse:
     status: int
     message: str = "The request was refused."
     code: str | None = None
-    """OpenAI's `error.code`, or Anthropic's `error.type` in place of the one that the status implies."""
+    """OpenAI's `error.code`, Anthropic's `error.type` or Google's `retryDelay`, in place of the usual one."""
     headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})
 
 
@@ -87,6 +87,10 @@ class Request:
     body: dict = field(repr=False)
     headers: dict = field(repr=False, default_factory=dict)
     """Names are in lower case."""
+    path: str = ""
+    data: bytes = field(repr=False, default=b"")
+    port: int = 0
+    """The client's, which tells its connections apart."""
     usage: Usage | None = None
     """Set when the script answers with `Say`."""
 

@@ -1,10 +1,14 @@
 """Takes each request from authentication through validation to the script's answer."""
 
 import json
+import re
+from urllib.parse import unquote
 
 from .anthropic_wire import AnthropicWire
 from .chat_wire import ChatWire
+from .cloud_wires import AzureWire, BedrockWire, VertexWire
 from .errors import Invalid, openai_error
+from .gemini_wire import GeminiWire
 from .responses_wire import ResponsesWire
 from .script import Drop, Refuse, Say
 from .shapes import Mismatch
@@ -27,6 +31,11 @@ class ModelStandIn:
             "POST /v1/messages": AnthropicWire(),
             "POST /v1/responses": ResponsesWire(),
             "POST /v1/chat/completions": ChatWire(),
+            r"POST /v1beta/models/(?P<model>[^/:]+):((?P<stream>streamG)|g)enerateContent": GeminiWire(),
+            r"POST /model/(?P<model>[^/]+)/invoke(?P<stream>-with-response-stream)?": BedrockWire(),
+            r"POST /v1/projects/[^/]+/locations/[^/]+/publishers/anthropic/models/"
+            r"(?P<model>[^/:]+):(streamR|r)awPredict": VertexWire(),
+            "POST /openai/v1/responses": AzureWire(),
         }
 
     def __enter__(self):
@@ -41,21 +50,39 @@ class ModelStandIn:
 
     def environment(self, provider):
         openai = {"OPENAI_API_KEY": self.key, "OPENAI_BASE_URL": f"{self.url}/v1"}
-        anthropic = {"ANTHROPIC_API_KEY": self.key, "ANTHROPIC_BASE_URL": self.url}
-        return {"anthropic": anthropic, "openai": openai, "openai-compatible": openai}[provider]
+        return {
+            "anthropic": {"ANTHROPIC_API_KEY": self.key, "ANTHROPIC_BASE_URL": self.url},
+            "openai": openai,
+            "openai-compatible": openai,
+            "gemini": {"GEMINI_API_KEY": self.key, "GOOGLE_GEMINI_BASE_URL": self.url},
+            "bedrock": {
+                "AWS_BEARER_TOKEN_BEDROCK": self.key,
+                "AWS_REGION": "us-east-1",
+                "ANTHROPIC_BEDROCK_BASE_URL": self.url,
+            },
+            "vertex": {
+                "CLOUDSDK_AUTH_ACCESS_TOKEN": self.key,
+                "CLOUD_ML_REGION": "global",
+                "ANTHROPIC_VERTEX_PROJECT_ID": "sample",
+                "ANTHROPIC_VERTEX_BASE_URL": f"{self.url}/v1",
+            },
+            "azure": {"AZURE_OPENAI_API_KEY": self.key, "AZURE_OPENAI_ENDPOINT": self.url},
+        }[provider]
 
     def _answer(self, exchange):
         route = f"{exchange.command} {exchange.path.partition('?')[0]}"
         headers = {name.lower(): value for name, value in exchange.headers.items()}
-        wire = self._wires.get(route)
+        matches = ((wire, re.fullmatch(pattern, route)) for pattern, wire in self._wires.items())
+        wire, match = next((pair for pair in matches if pair[1]), (None, None))
         if wire is None:
             self.refused.append(message := f"Invalid URL ({route})")
             exchange.send_json(404, openai_error(404, message))
         elif wire.key(headers) != self.key:
-            exchange.send_json(401, wire.error(401, wire.wrong_key))
+            status = getattr(wire, "wrong_key_status", 401)
+            exchange.send_json(status, wire.error(status, wire.wrong_key))
         else:
             try:
-                request, quote = self._admit(wire, exchange.data, headers)
+                request, quote = self._admit(wire, exchange, headers, match.groupdict())
             except Invalid as fault:
                 self.refused.append(fault.message)
                 body = wire.error(fault.status, fault.message, fault.code, fault.param)
@@ -63,12 +90,19 @@ class ModelStandIn:
             else:
                 self._perform(exchange, wire, request, quote)
 
-    def _admit(self, wire, data, headers):
+    def _admit(self, wire, exchange, headers, in_path):
+        """What some APIs put in the path is added to the body, so that every body names its model."""
+        body = _parse(exchange.data)
+        for name, value in in_path.items():
+            if name in body:
+                raise Invalid(f"{name}: Extra inputs are not permitted")
+            body[name] = unquote(value) if name == "model" else bool(value)
         try:
-            request, quote = wire.read(_parse(data), headers, self._cache)
+            request, quote = wire.read(body, headers, self._cache)
         except Mismatch as mismatch:
             raise wire.mismatch(mismatch) from None
-        request.headers = headers
+        request.headers, request.path, request.data = headers, exchange.path, exchange.data
+        request.port = exchange.client_address[1]
         self.requests.append(request)
         return request, quote
 
@@ -100,7 +134,7 @@ class ModelStandIn:
             return
         request.usage = quote.usage(say)
         if events:
-            exchange.send_events(events)
+            exchange.send_events(events, wire)
         else:
             exchange.send_json(200, reply)
 
@@ -112,7 +146,7 @@ def _break_off(exchange, wire, drop, reply, events):
     sent = events[: len(events) // 2]
     if drop.error:
         sent.append(wire.error_event(drop, sent))
-    exchange.send_events(sent, cut=not (drop.error or drop.cleanly))
+    exchange.send_events(sent, wire, cut=not (drop.error or drop.cleanly))
 
 
 def _parse(data):

@@ -41,9 +41,11 @@ class Exchange(BaseHTTPRequestHandler):
         self.wfile.write(data[: len(data) // 2] if cut else data)
         self.close_connection |= cut
 
-    def send_events(self, events, *, cut=False):
-        self._begin(200, {"content-type": "text/event-stream; charset=utf-8", "transfer-encoding": "chunked"})
-        chunks = [b"%x\r\n%s\r\n" % (len(frame), frame) for frame in map(_frame, events)]
+    def send_events(self, events, wire, *, cut=False):
+        kind = getattr(wire, "content_type", "text/event-stream; charset=utf-8")
+        self._begin(200, {"content-type": kind, "transfer-encoding": "chunked"})
+        frames = map(getattr(wire, "frame", _frame), events)
+        chunks = [b"%x\r\n%s\r\n" % (len(frame), frame) for frame in frames]
         self.wfile.write(b"".join(chunks) + (b"" if cut else b"0\r\n\r\n"))
         self.close_connection |= cut
 

@@ -1,0 +1,129 @@
+"""What every wire format has in common: reading a stream, and doing without what a model won't take."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import replace
+from secrets import token_hex
+from typing import Any, Protocol
+
+from pydantic_core import from_json
+
+from attractor.llm.errors import BrokenStream, Declined, StaleReasoning, Unsupported
+from attractor.llm.model import Endpoint, Request
+from attractor.llm.warmup import Warmup
+from attractor.record.transcript import Reply
+
+Json = dict[str, Any]
+
+_MILDER = {"max": "high", "xhigh": "high", "minimal": "low", "none": "low"}
+
+
+class Pieces(Protocol):
+    """One reply, as it arrives."""
+
+    def add(self, event: Any) -> str:
+        """Gives the text that the event adds."""
+
+    def reply(self) -> Reply: ...
+
+
+class Adapter(ABC):
+    """Bodies and events are plain JSON, since the SDKs' typed layers walk the whole history on each call."""
+
+    def __init__(self, endpoint: Endpoint, efforts: tuple[str, ...] | None) -> None:
+        """`efforts` are those that the model takes. If that isn't known, its refusals tell."""
+        self.endpoint = endpoint
+        self.unsupported: set[str] = set()
+        self._name = str(endpoint)
+        self._efforts = efforts
+        self._warmup = Warmup()
+
+    @abstractmethod
+    def events(self, request: Request) -> AsyncGenerator[Any]:
+        """The first comes once the provider has read, and so cached, the input."""
+
+    @abstractmethod
+    def pieces(self, request: Request) -> Pieces: ...
+
+    def native(self, reply: Reply) -> tuple[Json, ...]:
+        """Reasoning is signed for the model that wrote it."""
+        return reply.native if reply.model == self._name else ()
+
+    async def reply(self, request: Request) -> Reply:
+        stale = False
+        while True:
+            effort, known = self._nearest(request.effort), set(self.unsupported)
+            try:
+                reply = await self._once(replace(request, effort=effort))
+            except Unsupported as refusal:
+                feature = effort if refusal.feature == "effort" else refusal.feature
+                if not feature or feature in known:
+                    raise
+                self.unsupported.add(feature)
+            except StaleReasoning:
+                if stale:
+                    raise
+                stale, request = True, _without_reasoning(request)
+            except Declined as refusal:
+                return Reply(text=str(refusal), stop="refusal", model=self._name)
+            else:
+                return reply.model_copy(update={"model": self._name})
+
+    def _nearest(self, effort: str) -> str:
+        while effort and (
+            effort in self.unsupported or (self._efforts is not None and effort not in self._efforts)
+        ):
+            effort = _MILDER.get(effort, "")
+        return effort
+
+    async def _once(self, request: Request) -> Reply:
+        pieces = self.pieces(request)
+        # The stream is read to its very end, so that its connection can be used again.
+        async with self._warmup.turn(request) as cached, aclosing(self.events(request)) as events:
+            async for event in events:
+                cached()
+                with _legible():
+                    text = pieces.add(event)
+                if text and request.on_text:
+                    request.on_text(text)
+        with _legible():
+            return pieces.reply()
+
+
+@contextmanager
+def _legible() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise BrokenStream("an event was not in the API's form") from error
+
+
+def _without_reasoning(request: Request) -> Request:
+    bare = [m.model_copy(update={"native": ()}) if isinstance(m, Reply) else m for m in request.messages]
+    return replace(request, messages=bare)
+
+
+class Uncopied(list[Json]):
+    """A part of a body. Some clients copy the body in depth, which would cost more with every turn."""
+
+    def __deepcopy__(self, memo: object) -> "Uncopied":
+        return self
+
+
+def generation(pattern: str, name: str) -> tuple[int, int] | None:
+    """The version that follows `pattern` in a model's name."""
+    found = re.search(rf"{pattern}(\d)(?:[.-](\d{{1,2}})\b)?", name, re.IGNORECASE)
+    return (int(found[1]), int(found[2] or 0)) if found else None
+
+
+def json_object(arguments: str) -> Json | None:
+    with suppress(ValueError, TypeError):
+        if isinstance(value := from_json(arguments, allow_inf_nan=False), dict):
+            return value
+    return None
+
+
+def new_call_id() -> str:
+    return f"call_{token_hex(8)}"
