@@ -7,6 +7,8 @@ __version__ = "0.1.0"
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _EXPORTS = {
+    "agent.library.names": "AgentError AgentOptions ApprovalResponse BUILTIN_TOOLS Budget McpServer "
+    "SessionOptions TextPart ToolFailed TurnInput create_agent",
     "agent.tool": "Arguments Desk Tool ToolError",
     "engine.interviewers": "Answers Recording auto_approve decline",
     "engine.nodes": "NodeType Visit",
@@ -24,6 +26,17 @@ _EXPORTS = {
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
 if TYPE_CHECKING:
+    from attractor.agent.library.names import BUILTIN_TOOLS as BUILTIN_TOOLS
+    from attractor.agent.library.names import AgentError as AgentError
+    from attractor.agent.library.names import AgentOptions as AgentOptions
+    from attractor.agent.library.names import ApprovalResponse as ApprovalResponse
+    from attractor.agent.library.names import Budget as Budget
+    from attractor.agent.library.names import McpServer as McpServer
+    from attractor.agent.library.names import SessionOptions as SessionOptions
+    from attractor.agent.library.names import TextPart as TextPart
+    from attractor.agent.library.names import ToolFailed as ToolFailed
+    from attractor.agent.library.names import TurnInput as TurnInput
+    from attractor.agent.library.names import create_agent as create_agent
     from attractor.agent.tool import Arguments as Arguments
     from attractor.agent.tool import Desk as Desk
     from attractor.agent.tool import Tool as Tool

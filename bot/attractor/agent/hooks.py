@@ -1,9 +1,12 @@
-"""Commands that run around each tool call, in the sandbox."""
+"""What stands around each tool call: for a node, its graph's commands, which run in the sandbox."""
 
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Protocol
 
-from attractor.agent.tool import Desk, ToolError
+from attractor.agent.tool import Answer, Desk, ToolError
+from attractor.record.faults import Fault
 from attractor.record.paths import node_of
 from attractor.record.transcript import ToolCall
 
@@ -11,19 +14,45 @@ _SECONDS = 60
 LOG = "hooks.jsonl"
 
 
+Run = Callable[[Desk], Awaitable[Answer]]
+
+
+class Overseer(Protocol):
+    @property
+    def ordered(self) -> bool:
+        """Whether it needs every call to run alone."""
+
+    async def around(self, call: ToolCall, desk: Desk, run: Run) -> Answer: ...
+
+
+@dataclass(eq=False)
+class Halt(Fault):
+    """An overseer ends the work."""
+
+    reason: Exception
+    answer: Answer
+    """For the call at which it did."""
+
+
 @dataclass(frozen=True)
 class Hooks:
     pre: str = ""
     post: str = ""
 
-    async def before(self, call: ToolCall, desk: Desk) -> None:
-        """Raises ToolError if the call must be skipped."""
-        if self.pre and (said := await _failure(self.pre, "pre", call, desk, {})) is not None:
-            raise ToolError(f"{call.name} was not run: the pipeline's hook refused it. {said}".strip())
+    @property
+    def ordered(self) -> bool:
+        return bool(self.pre or self.post)
 
-    async def after(self, call: ToolCall, desk: Desk, result: str, error: bool) -> None:
+    async def around(self, call: ToolCall, desk: Desk, run: Run) -> Answer:
+        if call.name == "report_outcome":  # a hook can't keep a step from ending
+            return await run(desk)
+        if self.pre and (said := await _failure(self.pre, "pre", call, desk, {})) is not None:
+            return ToolError(f"{call.name} was not run: the pipeline's hook refused it. {said}".strip())
+        answer = await run(desk)
         if self.post:
-            await _failure(self.post, "post", call, desk, {"result": result, "error": error})
+            facts = {"result": str(answer), "error": isinstance(answer, ToolError)}
+            await _failure(self.post, "post", call, desk, facts)
+        return answer
 
 
 async def _failure(

@@ -1,57 +1,24 @@
 """The tool loop: ask the model, run the calls that it makes, and repeat until it is done."""
 
-import re
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
+from itertools import count
 
-from attractor.agent.hooks import Hooks
-from attractor.agent.tool import AnyTool, Desk, Failed, ToolError
-from attractor.agent.verdict import status_left
+from attractor.agent import compaction
+from attractor.agent.calls import Calls
+from attractor.agent.ending import Ending
+from attractor.agent.repetition import Repetition
+from attractor.agent.task import Task
+from attractor.agent.tool import Desk
 from attractor.llm.errors import ContextFull
-from attractor.llm.model import Model, Request
-from attractor.record.events import Listener, ModelReplied, ToolCalled
-from attractor.record.outcome import NO_VERDICT, SUCCESS, Outcome, Status
-from attractor.record.questions import normal_label
-from attractor.record.status_file import Coined, verdict_in
-from attractor.record.transcript import Opening, Prompt, Reply, ToolCall, ToolResult, Transcript
+from attractor.llm.model import Request
+from attractor.record.events import Compacted, LoopDetected, ModelReplied, Steered
+from attractor.record.outcome import Outcome
+from attractor.record.transcript import Conversation, Message, Prompt, Reply
 
-_LAST_TURN = (
-    "This step has reached its limit, and your next reply is your last. Make any reports that you are sure "
-    "of, then call report_outcome: with success if the task is done, or else with partial_success and "
-    "notes that say what is left."
-)
 _CUT_OFF = (
     "Your reply was cut off at the output limit, and none of its calls were run. Go on in smaller steps."
 )
-_EMPTY = "Your reply was empty. Do the task, then call report_outcome."
-_VERDICT = (
-    "Text alone can't end this step, and reports nothing. If work remains, go on with it. When it is done, "
-    "call report_outcome."
-)
-_STATUS = "That is no status that this step knows. Call report_outcome with success, partial_success or fail."
-_PLAINLY_GOOD = ("approved", "complete", "completed", "done", "ok", "pass", "passed")
-_CLAIM = re.compile(r"[\d`/{<]|\w[_.]\w")
-"""Text that points at code, or that spells out a tool call."""
-
-
-@dataclass(frozen=True)
-class Task:
-    system: str
-    prompts: Sequence[Prompt]
-    tools: Sequence[AnyTool]
-    max_turns: int
-    effort: str = ""
-    verdict: Literal["optional", "asked", "required"] = "optional"
-    """Whether prose may end the work: at once, after one reminder, or never."""
-    labels: Collection[str] | None = None
-    """If given, the only words of the model's own that count as a success."""
-    must_wrap_up: Callable[[], bool] = lambda: False
-    hooks: Hooks = field(default_factory=Hooks)
-    model: str = ""
-    """Its name, for the transcript."""
-    continues: str = ""
-    """The path of the step whose conversation this one goes on with."""
+_GOING_ROUND = "Your last calls repeat themselves, and are getting nowhere. Try another approach."
 
 
 @dataclass(frozen=True)
@@ -62,148 +29,118 @@ class Conclusion:
     context_full: bool = False
 
 
-class Agent:
-    def __init__(self, task: Task, model: Model, desk: Desk, emit: Listener) -> None:
+class Loop:
+    """One piece of work: a node's, a session's turn, or a delegate's."""
+
+    def __init__(self, task: Task, ending: Ending, conversation: Conversation, desk: Desk) -> None:
         self._task = task
-        self._model = model
+        self._ending = ending
+        self._conversation = conversation
         self._desk = desk
-        self._emit = emit
-        self._tools = {tool.name: tool for tool in task.tools}
-        self._reminded: set[str] = set()
-        self._used_tools = False
-        self._said: list[str] = []
-        self._verdict = task.verdict
-        opening = Opening(
-            version=1,
-            system=task.system,
-            tools=tuple(self._tools),
-            model=task.model,
-            continues=task.continues,
-        )
-        self._transcript = Transcript(desk.journal, desk.step, opening)
+        self._calls = Calls(task, desk, conversation)
+        self._repetition = Repetition()
+        self._specs = [tool.spec for tool in task.tools]
+        self._window = task.profile.window
+        self._may_compact = task.compacts_at_once
+        self._given: list[Prompt] = []
+        """What this work has been asked to do, which compaction must keep."""
 
     async def work(self) -> Conclusion:
-        task, text = self._task, ""
+        with self._task.tracer.work(self._task.profile):
+            return await self._turns()
+
+    async def _turns(self) -> Conclusion:
+        task, ending = self._task, self._ending
         for prompt in task.prompts:
-            self._transcript.add(prompt)
-        for turn in range(1, task.max_turns + 1):
-            last = turn > 1 and (turn == task.max_turns or task.must_wrap_up())
-            if last:
-                self._transcript.add(Prompt(text=_LAST_TURN))
+            self._give(prompt)
+        turns, last = count(1), False
+        while not last:
+            while task.inbox.steering:
+                self._steer(task.inbox.steering.popleft())
+            turn = next(turns)
+            if last := (turn > 1 and (turn == task.max_turns or task.must_wrap_up())):
+                self._give(Prompt(text=ending.last_turn))
             try:
-                reply = await self._ask()
+                reply = await self._reply()
             except ContextFull as cause:
                 reason = f"The conversation outgrew the model's context ({cause}). Use a larger model."
-                return Conclusion(Outcome.failure(reason), text, context_full=True)
-            text = reply.text or text
-            if outcome := await self._react(reply, last):
-                # What it said before a reminder is still its answer.
-                return Conclusion(
-                    outcome, "\n\n".join(dict.fromkeys(filter(None, (*self._said, text.strip()))))
-                )
-            if last:
-                break
-        # A step that must give a verdict has not passed by running out of turns.
-        status = Status.FAIL if self._verdict == "required" else Status.PARTIAL_SUCCESS
-        limit = (
-            "share of the budget"
-            if task.must_wrap_up()
-            else f"limit of {task.max_turns} turns (max_agent_turns)"
-        )
-        return Conclusion(Outcome(status=status, notes=f"It reached its {limit}."), text)
+                return Conclusion(Outcome.failure(reason), ending.text, context_full=True)
+            match await self._react(reply, last):
+                case Outcome() as outcome:
+                    if not (outcome.status.passed and task.inbox.has_more()):
+                        return Conclusion(outcome, ending.text)
+                    ending.begin_again()
+                case Prompt() as reminder:
+                    self._conversation.add(reminder)
+            last = last or turn == task.max_turns
+        spent = task.must_wrap_up()
+        limit = "share of the budget" if spent else f"limit of {task.max_turns} turns (max_agent_turns)"
+        return Conclusion(ending.cut_short(f"It reached its {limit}."), ending.latest)
 
-    async def _ask(self) -> Reply:
-        task = self._task
-        specs = [tool.spec for tool in task.tools]
-        reply = await self._model.reply(
-            Request(self._desk.step, task.system, self._transcript.messages, specs, task.effort)
-        )
-        self._transcript.add(reply)
-        self._emit(ModelReplied(self._desk.step, reply.usage))
-        return reply
-
-    async def _react(self, reply: Reply, last: bool) -> Outcome | None:
-        """Gives the outcome if the reply ends the work."""
+    async def _react(self, reply: Reply, last: bool) -> Outcome | Prompt | None:
+        """Gives the outcome if the reply ends the work, or else anything that the model must be told."""
+        ending = self._ending
+        ending.latest = reply.text or ending.latest
+        if reply.stop != "end":
+            self._calls.skip(reply.calls)
         if reply.stop == "refusal":
             return Outcome.failure("The model refused the task.")
         if reply.stop == "length":
-            for call in reply.calls:
-                self._transcript.add(ToolResult(call_id=call.id, text="Not run.", error=True))
-            return self._remind(_CUT_OFF, Outcome.failure("The model's replies kept being cut off."))
-        if reply.calls:
-            return await self._run(reply.calls)
-        return self._without_calls(reply.text.strip(), last)
+            return ending.remind(_CUT_OFF, Outcome.failure("The model's replies kept being cut off."))
+        if not reply.calls:
+            return ending.after_text(reply.text.strip(), last)
+        verdict = ending.after_calls(reply.calls, await self._calls.run(reply.calls))
+        if verdict is None and self._repetition.shown_by(reply.calls):
+            self._task.emit(LoopDetected(self._desk.step))
+            return Prompt(text=_GOING_ROUND)
+        return verdict
 
-    def _without_calls(self, text: str, last: bool) -> Outcome | None:
-        verdict = self._verdict
-        self._said.append(text)
-        if verdict != "asked" and (given := status_left(self._desk.shell) or verdict_in(text)):
-            return self._meant(given)
-        # Some models end in silence after their last tool call.
-        if not text and (verdict != "optional" or not self._used_tools):
-            return self._remind(_EMPTY, Outcome.failure("The model's replies were empty."))
-        if verdict == "required":
-            return self._remind(_VERDICT, NO_VERDICT)
-        if last:
-            return None
-        if verdict == "optional":
-            return SUCCESS
-        unreported = not self._used_tools and any(map(_CLAIM.search, self._said))
-        failure = Outcome.failure("The model wrote its results as text. Check that it can call tools.")
-        return self._remind(_VERDICT, failure if unreported else SUCCESS)
-
-    def _remind(self, reminder: str, second_time: Outcome) -> Outcome | None:
-        if reminder in self._reminded:
-            return second_time
-        self._reminded.add(reminder)
-        self._transcript.add(Prompt(text=reminder))
-        return None
-
-    async def _run(self, calls: Sequence[ToolCall]) -> Outcome | None:
-        answers = [await self._answer(call) for call in calls]
-        self._used_tools = not any(isinstance(answer, ToolError) for answer in answers)
-        mistaken = any(isinstance(answer, ToolError | Failed) for answer in answers)
-        verdict = None
-        for call, answer in zip(calls, answers, strict=True):
-            if call.name == "report_outcome" and self._verdict == "optional":
-                self._verdict = "required"  # if this one doesn't count, prose must not make a success of it
-            if isinstance(answer, Outcome):
-                # The model gave this verdict without knowing that another of its calls would fail.
-                verdict = None if mistaken else answer
-                text = (
-                    "Not recorded, because another call failed. Look at it, then report again."
-                    if mistaken
-                    else "Recorded."
-                )
-            else:
-                text = str(answer)
-            error = isinstance(answer, ToolError)
-            self._transcript.add(ToolResult(call_id=call.id, text=text, error=error))
-            self._emit(ToolCalled(self._desk.step, call.name, error))
-        return verdict and self._meant(verdict)
-
-    def _meant(self, verdict: Outcome) -> Outcome | None:
-        """A word such as "blocked" must not meet a goal gate, unless the graph has given it a meaning."""
-        labels = self._task.labels
-        if labels is None or not isinstance(verdict, Coined):
-            return verdict
-        if normal_label(verdict.preferred_label) in {*map(normal_label, labels), *_PLAINLY_GOOD}:
-            return verdict
-        return self._remind(_STATUS, NO_VERDICT)
-
-    async def _answer(self, call: ToolCall) -> str | Outcome | ToolError:
-        if call.name not in self._tools:
-            return ToolError(f"There is no tool {call.name}. The tools are {', '.join(self._tools)}.")
-        # A hook can't keep a step from ending.
-        hooks = Hooks() if call.name == "report_outcome" else self._task.hooks
-        answer: str | Outcome | ToolError
+    async def _reply(self) -> Reply:
+        messages = self._conversation.messages
+        if compaction.is_due(messages, self._given, self._window):
+            self._compact(await self._summary())
         try:
-            await hooks.before(call, self._desk)
-        except ToolError as refusal:
-            return refusal
+            reply = await self._ask(self._conversation.messages)
+        except ContextFull:
+            # The window is smaller than we thought.
+            self._window = compaction.size_of(self._conversation.messages)
+            if not (self._may_compact and self._compact("")):
+                raise
+            reply = await self._ask(self._conversation.messages)
+        self._may_compact = True
+        self._conversation.add(reply)
+        return reply
+
+    async def _ask(self, messages: list[Message], aside: bool = False) -> Reply:
+        task, step = self._task, self._desk.step
+        on_text = None if aside else task.on_text
+        request = Request(
+            step, task.system, messages, self._specs, task.effort, on_text=on_text, delegate=task.delegate
+        )
+        reply = await task.tracer.asking(task.profile, request, task.model.reply)
+        task.emit(ModelReplied(step, reply.usage, "" if aside or task.delegate else reply.reasoning))
+        return reply
+
+    async def _summary(self) -> str:
+        """The request begins as the last one did, so most of it is read from the cache."""
         try:
-            answer = await self._tools[call.name].call(call.arguments, self._desk)
-        except ToolError as error:
-            answer = error
-        await hooks.after(call, self._desk, str(answer), isinstance(answer, ToolError))
-        return answer
+            reply = await self._ask([*self._conversation.messages, compaction.SUM_UP], aside=True)
+        except ContextFull:
+            return ""
+        return "" if reply.stop == "refusal" else reply.text.strip()
+
+    def _compact(self, summary: str) -> bool:
+        digest = compaction.digest(self._conversation.messages, self._given, summary, self._window)
+        if not (digest and digest.dropped):
+            return False
+        self._conversation.add(digest)
+        self._task.emit(Compacted(self._desk.step, digest.dropped.messages, digest.dropped.tokens))
+        return True
+
+    def _give(self, prompt: Prompt) -> None:
+        self._given.append(prompt)
+        self._conversation.add(prompt)
+
+    def _steer(self, text: str) -> None:
+        self._give(Prompt(text=text))
+        self._task.emit(Steered(self._desk.step, text))

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, Literal, TypeVar
 
@@ -13,6 +13,7 @@ from pydantic_core import CoreSchema, core_schema
 from attractor.llm.model import ToolSpec
 from attractor.record.journal import Journal
 from attractor.record.outcome import Outcome
+from attractor.record.secrets import Secrets
 from attractor.workspace.checkout import Shell
 from attractor.workspace.files import FileRefused, Files
 
@@ -34,15 +35,27 @@ class Failed(str):
     """The result of a call that was right, and whose command did not succeed."""
 
 
+Answer = str | Outcome | ToolError
+
+
 @dataclass(frozen=True)
 class Desk:
     """What a tool has to work with."""
 
     shell: Shell
-    journal: Journal
+    run: Journal | None
+    """None in a session."""
     step: str
     command_seconds: float = 120
     """How long a command may take if its call doesn't say."""
+    secrets: Secrets = field(default_factory=Secrets)
+    call_id: str = ""
+
+    @property
+    def journal(self) -> Journal:
+        if self.run is None:
+            raise ToolError("This tool works only in a pipeline.")
+        return self.run
 
     @property
     def files(self) -> Files:
@@ -60,6 +73,8 @@ class Tool(Generic[A]):
     """What it may do to the checkout, at most."""
     declared: ToolSpec | None = None
     """What the model is told, if the argument model doesn't say it."""
+    ordered: bool = False
+    """Tools that only read run together, unless they say so here."""
 
     @cached_property
     def spec(self) -> ToolSpec:
@@ -71,7 +86,7 @@ class Tool(Generic[A]):
 
     async def call(self, arguments: str, desk: Desk) -> str | Outcome:
         try:
-            parsed = self.arguments.model_validate_json(arguments)
+            parsed = self.arguments.model_validate_json(arguments.strip() or "{}")
         except ValidationError as error:
             problems = (
                 f"{'.'.join(map(str, item['loc'])) or 'arguments'}: {item['msg']}" for item in error.errors()

@@ -68,6 +68,6 @@ def status_left(shell: Shell) -> Outcome | None:
         return Outcome.failure(f"Its {NAME} could not be read: {refusal}")
 
 
-REPORT_OUTCOME = Tool("report_outcome", ReportOutcome, _report_outcome)
-REPORT_STATUS = Tool("report_outcome", ReportStatus, _report_outcome)
+REPORT_OUTCOME = Tool("report_outcome", ReportOutcome, _report_outcome, ordered=True)
+REPORT_STATUS = Tool("report_outcome", ReportStatus, _report_outcome, ordered=True)
 """For a step that has no use for labels, where a word such as "incomplete" must not count as a success."""

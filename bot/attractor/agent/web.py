@@ -69,7 +69,7 @@ class _Web:
                 "This run has no network. A maintainer can allow the web tools with `web: true` in "
                 ".github/attractor.yml. Go on without them."
             )
-        if any(desk.journal.secrets.found_in(form) for form in (text, unquote(text), unquote_plus(text))):
+        if any(desk.secrets.found_in(form) for form in (text, unquote(text), unquote_plus(text))):
             raise ToolError("That holds a secret, so it was not sent.")
         try:
             async with asyncio.timeout(self.seconds):

@@ -48,7 +48,10 @@ class FindingTools:
 
     @property
     def tools(self) -> list[AnyTool]:
-        return [Tool("report_finding", ReportFinding, self._report), Tool("drop_finding", DropFinding, _drop)]
+        return [
+            Tool("report_finding", ReportFinding, self._report, ordered=True),
+            Tool("drop_finding", DropFinding, _drop, ordered=True),
+        ]
 
     async def _report(self, call: ReportFinding, desk: Desk) -> str:
         path = desk.files.relative(call.path)

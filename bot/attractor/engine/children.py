@@ -106,6 +106,7 @@ def _descent(
         literals=literals,
         values={**others, **extra},
         gated=visit.memory.decides_a_goal_gate(graph, visit.node),
+        tools=attributes.get("tools"),
         stop_when=stop_when if watches else None,
     )
 
@@ -151,12 +152,13 @@ def _autostart(text: str) -> bool:
     return True
 
 
-CHILD = NodeType("pipeline", _child, {"dot_file": str, "context.*": str})
+CHILD = NodeType("pipeline", _child, {"dot_file": str, "context.*": str, "tools": str})
 SUPERVISOR = NodeType(
     "stack.manager_loop",
     _supervise,
     {
         "prompt": str,
+        "tools": str,
         "context.*": str,
         "manager.max_cycles": values.count,
         "manager.poll_interval": values.duration,

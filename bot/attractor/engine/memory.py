@@ -74,6 +74,8 @@ class Memory:
     """Where the work is done. It stays out of the context, since a run holds no absolute path."""
     gated: bool = False
     """What this walk comes to decides a goal gate in a graph around it."""
+    tools: frozenset[str] | None = None
+    """The most that a node may have, if this graph or one around it has set a bound."""
 
     @classmethod
     def beginning(cls, graph: Graph, params: Mapping[str, str], foreign: bool = False) -> "Memory":
@@ -101,6 +103,12 @@ class Memory:
         if goal:
             (self.settle if literal else self.update)({"goal": goal, "graph.goal": goal})
         self.threads.clear()
+        self.narrow(graph.attributes.get("tools"))
+
+    def narrow(self, tools: str | None) -> None:
+        if tools is not None:
+            named = frozenset(values.names(tools.lower()))
+            self.tools = named if self.tools is None else self.tools & named
 
     def settle(self, literals: Mapping[str, str]) -> None:
         merge(self.context, literals)

@@ -85,6 +85,8 @@ class Descent:
     values: Context = field(default_factory=dict)
     gated: bool = False
     """Its outcome decides a goal gate."""
+    tools: str | None = None
+    """The most that its nodes may have."""
     stop_when: Callable[[Context], bool] | None = None
     """Asked after each step, of the values that this walk has set."""
 

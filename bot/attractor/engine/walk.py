@@ -146,6 +146,7 @@ class Walk:
         memory.settle(descent.literals)
         memory.update(descent.values)
         memory.gated = descent.gated
+        memory.narrow(descent.tools)
         if descent.child:
             memory.iteration = memory.context["iteration"] = 0
             memory.enter(descent.child, keep_goal="goal" in descent.literals)

@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from time import monotonic
+from typing import Protocol
 
 from attractor.record.entries import Spent
 from attractor.record.faults import BudgetSpent
-from attractor.record.journal import Journal
 from attractor.record.usage import Usage
 
 
@@ -20,8 +20,20 @@ class Caps:
     """The cap for models with no known price."""
 
 
+class Accounts(Protocol):
+    """A run's journal, or what a session keeps of one turn."""
+
+    usage: Usage
+    budget_began: tuple[Usage, float]
+
+    @property
+    def seconds(self) -> float: ...
+
+    def append(self, entry: Spent) -> object: ...
+
+
 class Budget:
-    def __init__(self, caps: Caps, journal: Journal, began: float | None = None) -> None:
+    def __init__(self, caps: Caps, journal: Accounts, began: float | None = None) -> None:
         """Time counts from `began`, on the monotonic clock, or else over all of the run's resumes."""
         self.caps = caps
         self._since = journal.budget_began[1] if began is None else journal.seconds - (monotonic() - began)

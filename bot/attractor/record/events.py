@@ -67,6 +67,7 @@ class QuestionAnswered:
 class ModelReplied:
     path: str
     usage: Usage
+    reasoning: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,28 @@ class ToolCalled:
     path: str
     tool: str
     error: bool
+    output: str = ""
+    """All of it, also where the model was shown less."""
+
+
+@dataclass(frozen=True)
+class Compacted:
+    """So many messages, of about so many tokens, were dropped from a conversation."""
+
+    path: str
+    messages: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class LoopDetected:
+    path: str
+
+
+@dataclass(frozen=True)
+class Steered:
+    path: str
+    text: str
 
 
 # The last three are journal entries: by the time a listener sees one, it is on disk.
@@ -88,6 +111,9 @@ Event = (
     | QuestionAnswered
     | ModelReplied
     | ToolCalled
+    | Compacted
+    | LoopDetected
+    | Steered
     | Step
     | Interrupted
     | Ended

@@ -1,14 +1,15 @@
 """One conversation with a model, in the form that is sent, stored and replayed."""
 
 import os
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 
 from attractor.record.journal import Journal
-from attractor.record.secrets import REDACTED
+from attractor.record.secrets import REDACTED, Secrets
 from attractor.record.stored import Stored, Tagged
 from attractor.record.usage import Usage
 
@@ -25,6 +26,20 @@ class Opening(Tagged):
     model: str = ""
     continues: str = ""
     """The path of the step whose conversation this one goes on with."""
+    effort: str = ""
+    resumes: bool = False
+    """A session goes on with the conversation above, under these new terms."""
+
+
+class Dropped(Stored):
+    """The ledger of one compaction. What it dropped stays in the file, above it."""
+
+    kept: tuple[int, ...]
+    """The places, in the conversation as it was, of the messages that remain."""
+    messages: int
+    tokens: int
+    calls: tuple[str, ...]
+    summary: str
 
 
 class Prompt(Tagged):
@@ -32,6 +47,8 @@ class Prompt(Tagged):
     text: str
     shared: bool = False
     """Other conversations begin the same way up to here, so the provider should cache that much."""
+    dropped: Dropped | None = None
+    """If set, this prompt stands in place of the messages before it."""
 
 
 class ToolCall(Stored):
@@ -62,28 +79,70 @@ class ToolResult(Tagged):
     error: bool = False
 
 
+class TurnBegun(Tagged):
+    """A session's turn. Until its end is written, its messages don't count."""
+
+    kind: Literal["begun"] = "begun"
+    id: str
+    input: dict[str, Any]
+
+
+class TurnEnded(Tagged):
+    kind: Literal["ended"] = "ended"
+    state: Literal["success", "failure", "cancelled"]
+    text: str
+    error: dict[str, Any] | None
+    usage: dict[str, Usage]
+    """By model."""
+
+
 Message = Prompt | Reply | ToolResult
+Entry = Opening | Message | TurnBegun | TurnEnded
 
 
-class Transcript:
-    """The messages so far, each appended to a file as it comes."""
+class Conversation:
+    """The messages that the model sees, each appended to a file as it comes, if there is a file."""
 
-    def __init__(self, journal: Journal, step: str, opening: Opening) -> None:
-        self.messages = _thread(journal, opening)
-        self._path = journal.step_directory(step) / FILE_NAME
-        self._secrets = journal.secrets
-        if self._path.exists():
+    def __init__(self, path: Path | None, secrets: Secrets, messages: list[Message]) -> None:
+        self.messages = messages
+        self.secrets = secrets
+        self._path = path
+        if path and path.exists():
             # A kill may have left half a line.
-            os.truncate(self._path, self._path.read_bytes().rfind(b"\n") + 1)
-        self._write(opening)
+            os.truncate(path, sum(map(len, whole_lines(path))))
 
     def add(self, message: Message) -> None:
-        self.messages.append(message)
-        self._write(message)
+        self.recall([message])
+        self.write(message)
 
-    def _write(self, entry: Opening | Message) -> None:
-        with self._path.open("ab") as file:
-            file.write(self._secrets.scrubbed(entry)[1])
+    def recall(self, messages: Iterable[Message]) -> None:
+        """Takes in messages without writing them."""
+        for message in messages:
+            if isinstance(message, Prompt) and message.dropped:
+                kept = set(message.dropped.kept)
+                self.messages = [one for number, one in enumerate(self.messages) if number in kept]
+            self.messages.append(message)
+
+    def write(self, entry: Entry) -> None:
+        if self._path:
+            with self._path.open("ab") as file:
+                file.write(self.secrets.scrubbed(entry)[1])
+
+    def sync(self) -> None:
+        if self._path:
+            with self._path.open("ab") as file:
+                os.fsync(file.fileno())
+
+
+class Transcript(Conversation):
+    """A step's conversation, or that of one of its delegates."""
+
+    def __init__(self, journal: Journal, step: str, opening: Opening, delegate: str = "") -> None:
+        (directory := journal.step_directory(step) / delegate).mkdir(exist_ok=True)
+        parts = conversation(journal, opening.continues)
+        messages = carried_over(as_seen(parts), [one for one, _ in parts], opening)
+        super().__init__(directory / FILE_NAME, journal.secrets, messages)
+        self.write(opening)
 
 
 def read_transcript(path: Path) -> tuple[Opening | None, list[Message]]:
@@ -91,19 +150,28 @@ def read_transcript(path: Path) -> tuple[Opening | None, list[Message]]:
     opening: Opening | None = None
     messages: list[Message] = []
     try:
-        for entry in map(_adapter().validate_json, path.read_bytes().split(b"\n")[:-1]):
+        for entry in map(entry_in, whole_lines(path)):
             if isinstance(entry, Opening):
-                opening, messages = entry, []
-            else:
+                opening, messages = entry, messages if entry.resumes else []
+            elif isinstance(entry, Message):
                 messages.append(entry)
     except (FileNotFoundError, ValidationError):
         return None, []
     return opening, messages
 
 
+def whole_lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from (line for line in file if line.endswith(b"\n"))
+
+
+def entry_in(line: bytes) -> Entry:
+    return _adapter().validate_json(line)
+
+
 @cache
-def _adapter() -> TypeAdapter[Opening | Message]:
-    return TypeAdapter(Annotated[Opening | Message, Field(discriminator="kind")])
+def _adapter() -> TypeAdapter[Entry]:
+    return TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
 
 
 def conversation(journal: Journal, step: str) -> list[tuple[Opening, list[Message]]]:
@@ -118,17 +186,21 @@ def conversation(journal: Journal, step: str) -> list[tuple[Opening, list[Messag
     return parts[::-1]
 
 
-def _thread(journal: Journal, ours: Opening) -> list[Message]:
-    """All that was said in the steps that this one continues."""
-    parts = conversation(journal, ours.continues)
+def as_seen(parts: Iterable[tuple[Opening, list[Message]]]) -> list[Message]:
+    """What compaction has left of a conversation."""
+    whole = Conversation(None, Secrets(), [])
+    whole.recall(message for _, messages in parts for message in messages)
+    return whole.messages
+
+
+def carried_over(messages: list[Message], earlier: Iterable[Opening], ours: Opening) -> list[Message]:
+    """Reasoning is signed for one model and for the exact words before it. If they changed, it goes."""
     alike = all(
-        (one.model, one.system, one.tools) == (ours.model, ours.system, ours.tools) for one, _ in parts
+        (one.model, one.system, one.tools) == (ours.model, ours.system, ours.tools) for one in earlier
     )
-    thread = [message for _, messages in parts for message in messages]
-    if alike and not any(REDACTED in repr(message) for message in thread):
-        return thread
-    # Reasoning is signed for one model and for the exact words before it.
-    return [item.model_copy(update={"native": ()}) if isinstance(item, Reply) else item for item in thread]
+    if alike and not any(REDACTED in repr(message) for message in messages):
+        return messages
+    return [item.model_copy(update={"native": ()}) if isinstance(item, Reply) else item for item in messages]
 
 
 def _answered(messages: list[Message]) -> list[Message]:

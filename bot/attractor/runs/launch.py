@@ -68,8 +68,16 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         replay = plan.replay
         model_for = (lambda visit: ("replay", replay)) if replay else models
         programs = programs_of(plan, models)
+        trusted, tracer = plan.trusted, await stack.enter_async_context(tracing(plan.environment))
         types = registry.node_types(
-            plan.extensions, model_for, plan.trusted.guidance, plan.subject, proofs, programs
+            plan.extensions,
+            model_for,
+            trusted.guidance,
+            plan.subject,
+            proofs,
+            trusted.skills,
+            tracer,
+            programs,
         )
         if plan.choices.simulate:
             types = registry.simulated(types)

@@ -10,6 +10,7 @@ from attractor.agent.skills import Skills
 from attractor.agent.tool import AnyTool
 from attractor.agent.tracing import Tracer
 from attractor.agent.verdict import REPORT_OUTCOME
+from attractor.agent.web import WEB_FETCH, WEB_SEARCH
 from attractor.checks.command import COMMAND
 from attractor.checks.findings import FindingTools
 from attractor.checks.proofs.drafting import ATTRIBUTES as DRAFTING
@@ -50,6 +51,7 @@ def node_types(
     skills: Skills | None = None,
     tracer: Tracer | None = None,
     programs: Programs | None = None,
+    web: Sequence[AnyTool] = (WEB_FETCH, WEB_SEARCH),
 ) -> dict[str, NodeType]:
     subject, proofs = subject or Subject(), proofs or Proofs()
     skills = Skills() if skills is None else skills
@@ -58,6 +60,7 @@ def node_types(
         *CODING_TOOLS,
         APPLY_PATCH,
         DELEGATE,
+        *web,
         skills.tool,
         *FindingTools(subject).tools,
         *proofs.tools,
@@ -69,6 +72,8 @@ def node_types(
         model_for,
         {**review.variables, **proofs.variables},
         guidance,
+        skills,
+        tracer or Tracer(),
         programs,
     )
     editing = (

@@ -112,15 +112,7 @@ class CodingWorker:
 
     async def _converse(self, visit: Visit, fidelity: str, continues: str, choices: list[str]) -> Conclusion:
         attributes, run = visit.node.attributes, visit.run
-        tools = self._tools_for(visit)
-        writable = any(tool.power == "write" for tool in tools)
-        wrap_up_at = attributes.read("wrap_up_at", values.share, float("inf"))
         required = visit.memory.decides_a_goal_gate(visit.graph, visit.node)
-        asked = attributes.read("ask_verdict", values.flag, False)
-        hooks = (
-            attributes.get(key, visit.graph.attributes.get(key, ""))
-            for key in ("tool_hooks.pre", "tool_hooks.post")
-        )
         # Other people's text reaches a model only where a prompt asks for it, and there it is quoted.
         untold = [
             key
@@ -144,48 +136,62 @@ class CodingWorker:
             )
         visit.log("prompt.md", text)
         name, model = self.model_for(visit)
-        profile = Profile.of(name)
-        overseer = Hooks(*hooks) if run.journal.choices.may_run_code else Hooks()
-        # A hook may know an edit by its tool's name, and a graph above may have allowed only the one.
-        exact = overseer.ordered or visit.memory.tools is not None
-        tools, unlisted = (tools, []) if exact else profile.fitted(tools)
-        briefing = Briefing(self.guidance, self.skills.listing, here_and_now())
-        facts = {
-            "tools": bool(tools),
-            "writable": writable,
-            "offline": bool((sandbox := visit.workspace.sandbox) and not sandbox.network),
-            "relayed": not asked,
-            "habits": profile.habits(tools),
-            "skills": briefing.skills if any(tool is self.skills.tool for tool in tools) else "",
-            "surroundings": briefing.surroundings,
-        }
+        wrap_up_at = attributes.read("wrap_up_at", values.share, float("inf"))
         task = Task(
-            _templates.render("system", guidance=self.guidance, **facts),
-            prompts,
-            [*tools, REPORT_STATUS if asked else REPORT_OUTCOME],
-            model,
-            profile,
-            max_turns=attributes.read("max_agent_turns", values.count, 0) or DEFAULT_MAX_TURNS,
-            effort=attributes.read("reasoning_effort", _EFFORT, ""),
+            system="",
+            prompts=prompts,
+            tools=self._tools_for(visit),
+            model=model,
+            profile=Profile.of(name),
+            max_turns=max_turns,
+            effort=effort,
             must_wrap_up=lambda: run.budget.used >= wrap_up_at,
-            overseer=overseer,
-            unlisted=unlisted,
+            overseer=_hooks(visit),
             compacts_at_once=not continues,
             emit=run.emit,
             tracer=self.tracer,
         )
-        task = delegating(
-            task, briefing, lambda name, opening: Transcript(run.journal, visit.path, opening, name)
+        return await self._as_agent(visit, task, continues, labels)
+
+    async def _as_agent(
+        self, visit: Visit, task: Task, continues: str, labels: list[str] | None
+    ) -> Conclusion:
+        """Completes the task for its model's family, and has it done."""
+        journal, profile = visit.run.journal, task.profile
+        asked = visit.node.attributes.read("ask_verdict", values.flag, False)
+        # A hook may know an edit by its tool's name, and a graph above may have allowed only the one.
+        exact = task.overseer.ordered or visit.memory.tools is not None
+        tools, unlisted = (task.tools, []) if exact else profile.fitted(task.tools)
+        writable = any(tool.power == "write" for tool in tools)
+        briefing = Briefing(self.guidance, self.skills.listing, here_and_now())
+        system = _templates.render(
+            "system",
+            tools=bool(tools),
+            writable=writable,
+            offline=bool((sandbox := visit.workspace.sandbox) and not sandbox.network),
+            relayed=not asked,
+            habits=profile.habits(tools),
+            skills=briefing.skills if any(tool is self.skills.tool for tool in tools) else "",
+            surroundings=briefing.surroundings,
+            guidance=self.guidance,
         )
-        labels = [*choices, *routes(visit.graph, visit.node)[0]] if required else None
+        report = REPORT_STATUS if asked else REPORT_OUTCOME
+        task = replace(task, system=system, tools=[*tools, report], unlisted=unlisted)
+        task = delegating(
+            task, briefing, lambda name, opening: Transcript(journal, visit.path, opening, name)
+        )
         async with visit.workspace.shell(writable) as shell:
             desk = Desk(
-                with_status_file(shell), run.journal, visit.path, profile.command_seconds, run.journal.secrets
+                with_status_file(shell), journal, visit.path, profile.command_seconds, journal.secrets
             )
-            ending = ByVerdict(shell, "required" if required else "asked" if asked else "optional", labels)
-            return await Loop(
-                task, ending, Transcript(run.journal, visit.path, task.opening(continues)), desk
-            ).work()
+            ending = ByVerdict(
+                shell, "required" if labels is not None else "asked" if asked else "optional", labels
+            )
+            transcript = Transcript(journal, visit.path, task.opening(continues))
+            return await Loop(task, ending, transcript, desk).work()
+
+    def _worker(self, visit: Visit) -> str:
+        return WORKER(worker_of(visit.graph, visit.node, visit.run.journal.choices.worker))
 
     def _tools_for(self, visit: Visit) -> list[AnyTool]:
         choices, attributes = visit.run.journal.choices, visit.node.attributes
@@ -245,3 +251,8 @@ class CodingWorker:
         if not self.tools.keys() >= set(names):
             raise ValueError(f"tools from among {', '.join(self.tools)}")
         return [self.tools[name] for name in names]
+
+
+def _hooks(visit: Visit) -> Hooks:
+    keys = ("tool_hooks.pre", "tool_hooks.post") if visit.run.journal.choices.may_run_code else ()
+    return Hooks(*(visit.node.attributes.get(key, visit.graph.attributes.get(key, "")) for key in keys))

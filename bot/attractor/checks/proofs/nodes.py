@@ -97,7 +97,7 @@ class Proofs:
             return await raise_objection(*await self._at_work(), call, desk)
 
         return [
-            Tool("define_done", DefineDone, define),
+            Tool("define_done", DefineDone, define, ordered=True),
             Tool("raise_objection", RaiseObjection, object_to, "run"),
         ]
 

@@ -50,7 +50,8 @@ class Assignment:
 
 
 async def run_program(cleared: Clearance, visit: Visit, assignment: Assignment) -> Conclusion:
-    tools, required = tools_of(visit.node), assignment.labels is not None
+    allowed, required = visit.memory.tools, assignment.labels is not None
+    tools = [name for name in tools_of(visit.node) if allowed is None or name in allowed]
     writable = any(name in EDITING_TOOLS for name in tools)
     facts = {"writable": writable, "required": required, "guidance": assignment.guidance}
     prompt = f"{_templates.render('instructions', **facts)}\n\n{assignment.task}\n"

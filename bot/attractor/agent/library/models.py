@@ -1,0 +1,57 @@
+"""An agent's connections to its providers."""
+
+from collections.abc import Mapping
+
+from attractor.agent.library.errors import from_fault, invalid
+from attractor.llm.model import Endpoint, Model
+from attractor.llm.providers import KNOWN, NAMES, connect, default_model, family, find_endpoint, usual_model
+from attractor.record.faults import Fault, did_you_mean
+
+
+class Models:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = environment
+        self.connected: dict[Endpoint, Model] = {}
+
+    def select(self, provider: str | None, model: str | None, usual: str = "") -> Endpoint:
+        """Connects to it. `usual` is the provider of a model that is named without one."""
+        try:
+            endpoint = find_endpoint(self._name(provider, model, usual), self._environment)
+            if endpoint not in self.connected:
+                self.connected[endpoint] = connect(endpoint)
+        except Fault as fault:
+            # The rest of a missing key's message is about workflows.
+            cause = str(fault).partition(" In a workflow")[0]
+            raise from_fault("provider_failed", cause, "Set it in the process, or in environment.") from None
+        return endpoint
+
+    async def close(self) -> None:
+        for model in self.connected.values():
+            await model.close()
+
+    def _name(self, provider: str | None, model: str | None, usual: str) -> str | None:
+        if provider is not None and provider not in NAMES:
+            remedy = did_you_mean(str(provider), NAMES).strip() or f"Name one of {KNOWN}."
+            raise invalid("provider", f"is {provider!r}, which this agent can't reach", remedy)
+        default = self._environment.get("ATTRACTOR_MODEL", "").strip() or default_model(self._environment)
+        if model is None:
+            return default if not provider or _provider(default) == provider else usual_model(provider)
+        if not (isinstance(model, str) and model.strip()):
+            raise invalid("model", f"is {model!r}", "Give a model's name.")
+        named = _provider(model) if "/" in model else ""
+        # A gateway's own names look like ours.
+        if named not in NAMES or ("openai-compatible" == (provider or usual) != named):
+            return f"{provider or usual or self._likely(model, default)}/{model}"
+        if provider and provider != named:
+            raise invalid("model", f"is one of {named}, and provider is {provider}", "Make the two agree.")
+        return model
+
+    def _likely(self, model: str, default: str | None) -> str:
+        by_name = family(Endpoint("openai-compatible", model, "", "", ""))
+        if by_name == "other" and not default:
+            raise invalid("model", f'"{model}" has no provider', f"Set provider to one of {KNOWN}.")
+        return _provider(default) if by_name == "other" else by_name
+
+
+def _provider(model: str | None) -> str:
+    return (model or "").partition("/")[0]
