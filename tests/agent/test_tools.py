@@ -71,11 +71,17 @@ def test_long_output_keeps_its_head_and_tail_and_the_exit_code(work):
     (output,) = work([bash("seq 2000000; exit 3")]).results
     assert output.startswith("1\n2\n")
     assert output.endswith("2000000\n\n[Exit code 3.]")
-    assert "bytes left out" in output
+    assert "characters are left out" in output
     assert len(output) < 31_000
 
 
-@pytest.mark.parametrize(("ending", "said"), [("sleep 60", "[Killed after 1 s.]"), ("true", "[No output.]")])
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [
+        ("sleep 60", "[Timed out after 1 s. If it needs longer, set timeout_seconds.]"),
+        ("true", "[No output.]"),
+    ],
+)
 def test_a_command_leaves_no_process_behind(work, ending, said):
     name = uuid.uuid4().hex
     assert work(

@@ -92,9 +92,10 @@ class Shell:
         stdin: bytes = b"",
         split: bool = False,
         on_end: Callable[[Observation], None] | None = None,
+        on_output: Callable[[bytes], None] | None = None,
     ) -> Observation:
         """A command that can't be started fails as it would in a shell, with the reason as its error."""
-        observed = await self._observe(argv, seconds, limit, variables, stdin, split, on_end)
+        observed = await self._observe(argv, seconds, limit, variables, stdin, split, on_end, on_output)
         if observed.exit_code and (observed.errors or observed.output).startswith("bwrap: "):
             await self.probe()  # the command itself may have printed that
         return observed
@@ -113,6 +114,7 @@ class Shell:
         stdin: bytes = b"",
         split: bool = False,
         on_end: Callable[[Observation], None] | None = None,
+        on_output: Callable[[bytes], None] | None = None,
     ) -> Observation:
         space, files = self.workspace, self.workspace.files
         environment = {**space.environment, **variables}
@@ -125,7 +127,15 @@ class Shell:
             if space.sandbox is None:
                 cwd = files.root / files.start
                 return await observe(
-                    argv, cwd, environment, seconds, limit, stdin=stdin, split=split, on_end=on_end
+                    argv,
+                    cwd,
+                    environment,
+                    seconds,
+                    limit,
+                    stdin=stdin,
+                    split=split,
+                    on_end=on_end,
+                    on_output=on_output,
                 )
             mounts = [*space.mounts, *self.mounts]
             sandbox = space.sandbox
@@ -141,6 +151,8 @@ class Shell:
                         split=split,
                         descriptors=launch.passed,
                         on_end=on_end,
+                        on_output=on_output,
+                        confined=True,
                     )
         except (OSError, ValueError) as error:
             code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN

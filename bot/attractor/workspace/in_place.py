@@ -146,7 +146,7 @@ def _installed(root: Path) -> tuple[Path, ...]:
 
 def _unwritable(other: Files) -> list[Path]:
     """A hook or setting that a command left in `.git` would run outside the sandbox."""
-    paths = (other.root / path for path in (*other.read_only, ".git"))
+    paths = (other.root / path for path in (*other.read_only, Path(".git")))
     return [path for path in paths if path.exists() and not path.is_symlink()]
 
 

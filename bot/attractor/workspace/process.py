@@ -1,15 +1,16 @@
 """The one way to run a command and see what it did."""
 
 import asyncio
-import os
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryFile
 from typing import IO, TypeVar
+
+from attractor.workspace.descendants import Descendants, signal_group
 
 MAX_OUTPUT_BYTES = 30_000
 _BUFFER_BYTES = 4_000_000
@@ -98,17 +99,22 @@ async def observe(
     split: bool = False,
     descriptors: Sequence[int] = (),
     on_end: Callable[[Observation], None] | None = None,
+    on_output: Callable[[bytes], None] | None = None,
+    confined: bool = False,
 ) -> Observation:
     """It ends when the command does, even if something that it started still holds the pipes.
 
     `on_end` gets what was captured, even when a cancellation means that nothing is returned.
+    `on_output` gets all of standard output, as it arrives.
+    `confined` says that `argv` starts a sandbox.
     """
+    descendants = Descendants(confined)
     with descriptor_of(stdin) as source:
         starting = asyncio.get_running_loop().subprocess_exec(
-            lambda: _Watch(limit),
+            lambda: _Watch(limit, on_output),
             *argv,
             cwd=cwd,
-            env=environment,
+            env={**environment, **descendants.variables},
             stdin=source if stdin else DEVNULL,
             stderr=PIPE if split else STDOUT,
             start_new_session=True,
@@ -119,7 +125,11 @@ async def observe(
     try:
         await asyncio.wait([watch.exited], timeout=seconds)
         exit_code = transport.get_returncode()
+        if exit_code is None:
+            await descendants.ask_to_end(transport.get_pid())
     finally:
+        if exit_code is None:
+            descendants.kill(transport.get_pid())
         _kill_group(transport.get_pid())
         try:
             await asyncio.wait([watch.drained], timeout=_DRAIN_SECONDS)
@@ -137,8 +147,7 @@ def _abandon(transport: asyncio.SubprocessTransport) -> None:
 
 
 def _kill_group(leader: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
+    signal_group(leader, signal.SIGKILL)
 
 
 @dataclass
@@ -146,14 +155,15 @@ class _Ends:
     """The head and the tail of a stream."""
 
     each: int
-    head: bytes = b""
-    tail: bytes = b""
+    head: bytearray = field(default_factory=bytearray)
+    tail: bytearray = field(default_factory=bytearray)
     total: int = 0
 
     def add(self, chunk: bytes) -> None:
         room = self.each - len(self.head)
         self.head += chunk[:room]
-        self.tail = (self.tail + chunk[room:])[-self.each :]
+        self.tail += chunk[room:]
+        del self.tail[: -self.each]
         self.total += len(chunk)
 
     def text(self) -> str:
@@ -163,13 +173,16 @@ class _Ends:
 
 
 class _Watch(asyncio.SubprocessProtocol):
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, on_output: Callable[[bytes], None] | None) -> None:
+        self._on_output = on_output
         self.streams = {descriptor: _Ends(max(limit // 2, 1)) for descriptor in (1, 2)}
         self.exited: asyncio.Future[None] = asyncio.Future()
         self.drained: asyncio.Future[None] = asyncio.Future()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.streams[fd].add(data)
+        if self._on_output and fd == 1:
+            self._on_output(data)
 
     def process_exited(self) -> None:
         self.exited.set_result(None)
