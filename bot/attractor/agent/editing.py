@@ -71,10 +71,12 @@ class Text:
         content = content.removeprefix("\ufeff") if self.mark else content
         if "\n" not in self.raw[: None if self.ended else -1]:
             return self.encoded(content)  # it has no line ends to keep
-        return self.encoded(fitted(self.raw, content, _end_at(self.raw, 0)))
+        return self.encoded(fitted(self.raw, Text.of(content.encode()).raw, _end_at(self.raw, 0)))
 
     def replaced(self, old: str, new: str) -> bytes:
         """Replaces each occurrence of `old`, which is plain."""
+        if self.raw.count("\r\n") in (0, self.raw.count("\n")) and _UNKNOWN not in self.plain:
+            return self.encoded(self.plain.replace(old, new).replace("\n", _end_at(self.raw, 0)))
         pattern = re.escape(old).replace("\\\n", r"\r?\n").replace(_UNKNOWN, _ODD.pattern)
         known: dict[tuple[str, str], str] = {}
 

@@ -17,6 +17,7 @@ from attractor.workspace.files import FileRefused, Files
 from attractor.workspace.process import MAX_OUTPUT_BYTES
 
 LINE_CUT = " [line cut]"
+LARGEST_EDITED = 10_000_000
 _LONGEST_LINE = 10_000
 _LARGEST_READ = 20_000_000
 _SNIFFED = 8_000
@@ -74,7 +75,7 @@ def _lines_in(file: BinaryIO, name: str) -> Iterator[str]:
 def replaceable(files: Files, name: str) -> Text:
     """The text whose habits a new content keeps. An absent, binary or huge file has none."""
     try:
-        text = Text.of(files.read(name))
+        text = Text.of(files.read(name, LARGEST_EDITED))
     except FileRefused:
         return Text()
     return Text() if "\0" in text.raw[:_SNIFFED] else text
@@ -102,7 +103,7 @@ class EditFile(Arguments):
 
 
 async def _edit_file(call: EditFile, desk: Desk) -> str:
-    text = Text.of(desk.files.read(call.path))
+    text = Text.of(desk.files.read(call.path, LARGEST_EDITED))
     old, new = plain(call.old_string), plain(call.new_string)
     found = text.plain.count(old)
     if found == 0:

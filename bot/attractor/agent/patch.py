@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import AliasChoices, Field
 
 from attractor.agent.editing import Text, ended_lines, fitted
-from attractor.agent.file_tools import replaceable
+from attractor.agent.file_tools import LARGEST_EDITED, replaceable
 from attractor.agent.nearest import nearest
 from attractor.agent.patch_format import Hunk, Operation, parse_patch
 from attractor.agent.tool import Arguments, Desk, Tool, ToolError
@@ -69,7 +69,7 @@ class _Draft:
             content = "".join(f"{line[1:]}\n" for line in lines)
             self._put(Change(name, replaceable(self._files, name).rewritten(content)))
             return f"Added {name}."
-        before = earlier.content if earlier else self._files.read(name)
+        before = earlier.content if earlier else self._files.read(name, LARGEST_EDITED)
         if before is None:
             raise ToolError(f"{name} is removed earlier in the patch.")
         after = _Update(name, Text.of(before)).applied(operation.hunks)

@@ -56,10 +56,10 @@ def parse_patch(patch: str) -> list[Operation]:
     operations: list[Operation] = []
     for number, line in enumerate(_body(patch), 2):
         last = operations[-1] if operations else None
-        # In a hunk, a line that starts with a space is context, even if it looks like a header.
-        in_hunk = last and last.action == "Update" and last.hunks
+        # In an update, a line that starts with a space is context, even if it looks like a header.
+        updating = last and last.action == "Update"
         problem = None
-        if header := _HEADER.fullmatch(line.rstrip() if in_hunk else line.strip()):
+        if header := _HEADER.fullmatch(line.rstrip() if updating else line.strip()):
             action, path = header[1].split()[0], header[2].strip()
             if not path:
                 problem = "the path is missing"

@@ -59,11 +59,11 @@ class Files:
             raise FileRefused(f"{name} is not a directory in {self.directory}. Create it first.")
         return replace(self, start=start)
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str, most: int = MAX_FILE_BYTES) -> bytes:
         with self.open(name) as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise FileRefused(f"{name} is over {MAX_FILE_BYTES // 1_000_000} MB. Search it instead.")
+            content = file.read(most + 1)
+        if len(content) > most:
+            raise FileRefused(f"{name} is over {most // 1_000_000} MB. Search it, or use a command.")
         return content
 
     def write(self, name: str, content: bytes) -> None:
@@ -98,8 +98,6 @@ class Files:
                 undo.callback(_remove_directory, place.root, directory)
         target = _Entry(place.root, path)
         status = target.status()
-        if status and not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
-            raise FileRefused(f"{change.name} is not a file.")
         if change.content is None:
             return target, None
         if status:
@@ -188,7 +186,10 @@ class _Entry:
 
     def status(self) -> os.stat_result | None:
         with directory_at(self.root, self.path.parent) as parent, suppress(FileNotFoundError):
-            return os.lstat(self.path.name or ".", dir_fd=parent)
+            status = os.lstat(self.path.name or ".", dir_fd=parent)
+            if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+                raise FileRefused(f"{self.path} is not a file.")
+            return status
         return None
 
     def create(self, content: bytes, like: os.stat_result | None) -> None:
