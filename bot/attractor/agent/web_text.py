@@ -45,7 +45,7 @@ class _Reader(HTMLParser):
             self.blocks += (" ".join(line.split()) for line in text.split("\n"))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _UNREAD:
+        if tag in (self._unread[:1] or _UNREAD):
             self._unread.append(tag)
         elif self._unread:
             return

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from attractor.agent.tracing import tracing
+from attractor.agent.web import web_tools
 from attractor.checks.proofs.nodes import Proofs
 from attractor.engine.execute import execute
 from attractor.engine.nodes import Run
@@ -78,6 +79,7 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
             trusted.skills,
             tracer,
             programs,
+            web_tools(plan.environment, trusted.settings.web),
         )
         if plan.choices.simulate:
             types = registry.simulated(types)

@@ -97,13 +97,17 @@ class Settings(ProofSettings):
     """Attractor Bot's settings for one repository."""
 
     model: _ModelName | None = None
-    """The model, as anthropic/NAME, openai/NAME, gemini/NAME or openai-compatible/NAME."""
+    """The model, as PROVIDER/NAME: anthropic, openai, gemini, openai-compatible, bedrock, vertex or azure."""
+    fallback_model: _ModelName | None = None
+    """The model that takes over when another has an outage."""
     models: dict[str, _ModelName] = {}
     """A model for each role. A role is a node's id or one of its classes."""
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
     """The caps on one run."""
     env: list[Annotated[str, AfterValidator(_variable)]] = []
     """Names of variables to pass in to sandboxed commands. The model can read their values."""
+    web: bool = False
+    """Lets nodes that name web_fetch or web_search use them where commands have no network."""
     pipelines: PipelineSettings = Field(default_factory=PipelineSettings)
     """Which pipeline each event runs."""
 
