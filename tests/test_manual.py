@@ -50,13 +50,17 @@ def test_the_tutorial_gives_the_output_that_it_shows(shell, models, tmp_path):
     assert codes == [0, 1, 3, 0, 0, 0, 0, 0]
 
 
-@pytest.mark.parametrize("program", [text for _, text in blocks("library.md", "python")])
+@pytest.mark.parametrize(
+    "program", [text for page in ("library.md", "agent.md") for _, text in blocks(page, "python")]
+)
 def test_each_program_in_the_library_page_passes_its_own_assertions(shell, program):
     ran = shell(sys.executable, "-c", program)
     assert ("assert " in program, ran.returncode, ran.stderr) == (True, 0, "")
 
 
-@pytest.mark.parametrize("text", [text for _, text in blocks("pipelines.md", "dot")])
+@pytest.mark.parametrize(
+    "text", [text for page in ("pipelines.md", "agent.md") for _, text in blocks(page, "dot")]
+)
 def test_each_graph_in_the_reference_is_clean_and_reaches_its_exit(text, tmp_path):
     assert lint(Dot(text), cwd=tmp_path).diagnostics == []
     assert run(Dot(text), cwd=tmp_path, logs_root=tmp_path / "run", simulate=True).status == "success"

@@ -32,7 +32,7 @@ def synchronous(test):
     return run
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return Call(name, arguments)
 
 
@@ -67,7 +67,12 @@ class Host:
         return (self.directory / name).read_text()
 
     def variables(self, provider="anthropic"):
-        own = {"PATH": os.environ["PATH"], "HOME": str(self.home), "XDG_STATE_HOME": "", "XDG_CONFIG_HOME": ""}
+        own = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(self.home),
+            "XDG_STATE_HOME": "",
+            "XDG_CONFIG_HOME": "",
+        }
         return own | self.models.environment(provider)
 
     def options(self, provider="anthropic", environment=None, **options):

@@ -40,6 +40,10 @@ class Adapter(ABC):
         self._efforts = efforts
         self._warmup = Warmup()
 
+    @property
+    def takes_effort(self) -> bool:
+        return self._efforts != ()
+
     @abstractmethod
     def events(self, request: Request) -> AsyncGenerator[Any]:
         """The first comes once the provider has read, and so cached, the input."""

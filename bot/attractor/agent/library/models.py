@@ -3,22 +3,45 @@
 from collections.abc import Mapping
 
 from attractor.agent.library.errors import from_fault, invalid
+from attractor.agent.library.narration import Narrated, Narration
+from attractor.llm.fallback import Fallback
+from attractor.llm.metered import Metered
 from attractor.llm.model import Endpoint, Model
 from attractor.llm.providers import KNOWN, NAMES, connect, default_model, family, find_endpoint, usual_model
+from attractor.record.budget import Budget
+from attractor.record.events import Listener, Notice
 from attractor.record.faults import Fault, did_you_mean
 
 
 class Models:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._environment = environment
-        self.connected: dict[Endpoint, Model] = {}
+        self._connected: dict[Endpoint, Model] = {}
+        self._fallback: Endpoint | None = None
+
+    def begin(self, provider: str | None, model: str | None, effort: str | None) -> Endpoint:
+        """The agent's own choice."""
+        endpoint = self.select(provider, model)
+        if effort not in (None, "none") and not getattr(self._connected[endpoint], "takes_effort", True):
+            raise invalid("reasoning_effort", f"can't be honoured by {endpoint}", "Leave it out.")
+        if fallback := self._environment.get("ATTRACTOR_FALLBACK_MODEL", "").strip():
+            self._fallback = self.select(None, fallback)
+        return endpoint
+
+    def for_turn(self, endpoint: Endpoint, budget: Budget, emit: Listener) -> Model:
+        narration = Narration()
+        models = [
+            Metered(Narrated(self._connected[one], narration), one, budget)
+            for one in dict.fromkeys(filter(None, (endpoint, self._fallback)))
+        ]
+        return Fallback(models, lambda outage: emit(Notice(f"{self._fallback} takes over. {outage}")))
 
     def select(self, provider: str | None, model: str | None, usual: str = "") -> Endpoint:
         """Connects to it. `usual` is the provider of a model that is named without one."""
         try:
             endpoint = find_endpoint(self._name(provider, model, usual), self._environment)
-            if endpoint not in self.connected:
-                self.connected[endpoint] = connect(endpoint)
+            if endpoint not in self._connected:
+                self._connected[endpoint] = connect(endpoint)
         except Fault as fault:
             # The rest of a missing key's message is about workflows.
             cause = str(fault).partition(" In a workflow")[0]
@@ -26,7 +49,7 @@ class Models:
         return endpoint
 
     async def close(self) -> None:
-        for model in self.connected.values():
+        for model in self._connected.values():
             await model.close()
 
     def _name(self, provider: str | None, model: str | None, usual: str) -> str | None:

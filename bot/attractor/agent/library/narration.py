@@ -1,30 +1,24 @@
 """Passes on a model's text as it comes. What has been passed on can't be taken back."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from attractor.llm.model import Model, Request
 from attractor.record.transcript import Reply
 
 
-class Narrated:
-    """A model whose replies make one text, with a blank line between two.
+class Narration:
+    """The replies of one turn as one text, with a blank line between two."""
 
-    It goes beneath whatever repeats a broken request, and holds back what a second try says again.
-    """
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self) -> None:
         self._begun = False
         self._told = ""
         """Of the reply that is under way."""
 
-    async def close(self) -> None:
-        """The model outlives the turn."""
-
-    async def reply(self, request: Request) -> Reply:
+    async def of(self, model: Model, request: Request) -> Reply:
+        """A second try at a broken reply is held back for as long as it says the same."""
         if (tell := request.on_text) is None:
-            return await self._model.reply(request)
+            return await model.reply(request)
         heard = ""
 
         def hear(text: str) -> None:
@@ -32,7 +26,7 @@ class Narrated:
             heard += text
             self._advance(heard, tell)
 
-        reply = await self._model.reply(replace(request, on_text=hear))
+        reply = await model.reply(replace(request, on_text=hear))
         if reply.text.startswith(heard):
             self._advance(reply.text, tell)
         self._told = ""
@@ -46,3 +40,17 @@ class Narrated:
         else:
             tell(f"\n\n{text}" if self._begun else text)
         self._begun, self._told = True, text
+
+
+@dataclass(frozen=True)
+class Narrated:
+    """It goes beneath whatever repeats a broken request."""
+
+    model: Model
+    narration: Narration
+
+    async def reply(self, request: Request) -> Reply:
+        return await self.narration.of(self.model, request)
+
+    async def close(self) -> None:
+        """The model outlives the turn."""

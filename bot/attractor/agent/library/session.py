@@ -11,7 +11,6 @@ from attractor.agent.delegate import delegating
 from attractor.agent.ending import Ending
 from attractor.agent.library import inputs, records
 from attractor.agent.library.errors import closed, error, invalid, storing, unstored
-from attractor.agent.library.narration import Narrated
 from attractor.agent.library.options import effort
 from attractor.agent.library.oversight import Oversight
 from attractor.agent.library.records import SessionRecord, TextPart, TurnInput, TurnRecord, TurnResult
@@ -22,7 +21,6 @@ from attractor.agent.loop import Conclusion, Loop
 from attractor.agent.profiles import Profile
 from attractor.agent.task import Inbox, Task
 from attractor.agent.tool import Desk
-from attractor.llm.metered import Metered
 from attractor.llm.model import Endpoint
 from attractor.record.transcript import Opening, Prompt, TurnBegun, TurnEnded
 
@@ -136,7 +134,7 @@ class Session:
             self._system,
             [Prompt(text=text) for text in inputs.texts_of(turn.content)],
             self._tools,
-            Metered(Narrated(setup.models.connected[endpoint]), endpoint, course.budget),
+            setup.models.for_turn(endpoint, course.budget, course.hear),
             self._profile if endpoint == usual else Profile.of(str(endpoint)),
             effort=level,
             overseer=Oversight(setup.policy, {tool.name for tool in self._tools}, course.emit),

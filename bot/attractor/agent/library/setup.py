@@ -57,7 +57,7 @@ class Setup:
         skills = _skills(options, here, toolset)
         models = Models(environment)
         stack.push_async_callback(models.close)
-        endpoint = models.select(options.provider, options.model)
+        endpoint = models.begin(options.provider, options.model, options.reasoning_effort)
         # Commands get the caller's variables, but no key, under whatever name.
         keys = Secrets.of(environment)
         passed = [name for name, value in given.items() if not keys.found_in(value)]

@@ -20,7 +20,12 @@ from attractor.record.faults import BudgetSpent, Fault, Outage
 from attractor.record.transcript import TurnEnded
 
 _LOG = logging.getLogger("attractor")
-_PROGRESS = {events.Compacted: "compaction", events.LoopDetected: "loop_detected", events.Steered: "steering"}
+_PROGRESS = {
+    events.Notice: "notice",
+    events.Compacted: "compaction",
+    events.LoopDetected: "loop_detected",
+    events.Steered: "steering",
+}
 
 
 class Turn:
