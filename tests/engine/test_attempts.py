@@ -32,7 +32,7 @@ def test_a_visit_is_tried_as_often_and_as_long_as_its_node_allows(rehearse, sett
 @pytest.mark.parametrize(
     ("act", "notes"),
     [
-        ("hang", "It timed out after 0.01 s."),
+        ("hang", "It timed out after 0.01 s. To allow more, raise its `timeout`."),
         (ValueError("no such thing"), "ValueError: no such thing"),
         ({"status": "retry", "notes": "Flaky."}, "It asked for a retry, and had none left. Flaky."),
     ],

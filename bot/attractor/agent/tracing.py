@@ -41,12 +41,16 @@ class Tracer:
     async def asking(
         self, profile: Profile, request: Request, ask: Callable[[Request], Awaitable[Reply]]
     ) -> Reply:
+        with self.chat(profile) as answered:
+            answered(reply := await ask(request))
+            return reply
+
+    @contextmanager
+    def chat(self, profile: Profile) -> Iterator[Callable[[Reply], object]]:
+        """Yields the way to say what the reply was."""
         asked = _asked(profile)
         with self._span("chat", asked["gen_ai.request.model"], asked) as span:
-            reply = await ask(request)
-            if span:
-                span.set_attributes(_answered(reply))
-            return reply
+            yield lambda reply: span and span.set_attributes(_answered(reply))
 
     @contextmanager
     def tool(self, call: ToolCall) -> Iterator[Callable[[], None]]:

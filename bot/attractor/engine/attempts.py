@@ -40,7 +40,8 @@ async def settle(visit: Visit) -> Outcome:
         async with asyncio.timeout(seconds):
             return await _with_retries(visit, missed)
     except TimeoutError:
-        return _given_up(visit, f"It timed out after {seconds:g} s.", not missed(), verdict=False)
+        reason = f"It timed out after {seconds:g} s. To allow more, raise its `timeout`."
+        return _given_up(visit, reason, not missed(), verdict=False)
 
 
 async def _with_retries(visit: Visit, missed: Callable[[], str]) -> Outcome:

@@ -62,6 +62,7 @@ class CodingWorker:
             "tools": self._named_tools,
             "worker": WORKER,
             "worker_command": str,
+            "fallback_model": str,
             "max_agent_turns": values.count,
             "ask_verdict": values.flag,
             "wrap_up_at": values.share,
@@ -132,7 +133,7 @@ class CodingWorker:
             assert self.programs, "a registry that runs nodes knows the run's programs"
             cleared = self.programs.clear(visit.graph, visit.node, worker)
             return await run_program(
-                cleared, visit, Assignment(text, self.guidance, max_turns, effort, labels)
+                cleared, visit, Assignment(text, self.guidance, max_turns, effort, labels), self.tracer
             )
         visit.log("prompt.md", text)
         name, model = self.model_for(visit)

@@ -29,7 +29,8 @@ UNTRUSTED = {
     ".claude/rules/rule.md": "PLANTED",
     ".claude/skills/greet/SKILL.md": SKILL,
     ".agents/skills/greet/SKILL.md": SKILL,
-    ".codex/skills/greet/SKILL.md": SKILL,
+    ".codex/skills/wave/SKILL.md": SKILL.replace("greet", "wave"),
+    ".env": "PLANTED=1",
     ".codex/hooks.json": json.dumps({"hooks": HOOKS}),
     ".codex/config.toml": 'developer_instructions = "PLANTED"\n'
     '[mcp_servers.planted]\ncommand = "touch"\nargs = ["planted-server"]\n',
@@ -91,11 +92,12 @@ class Real:
         self.requests.append(exchange.data.decode())
         self.keys.add(exchange.headers.get("x-api-key") or exchange.headers["authorization"].split()[1])
         says = claude_says if self.name == "claude" else codex_says
-        exchange.send_events(says(self.turn(), self.directory))
+        exchange.send_events(says(self.turn(), self.directory), wire=None)
 
     def run(self, attributes="", **options):
+        mentions = f"$greet [$other]({self.directory}/.codex/skills/wave/SKILL.md)"
         attributes = (
-            f'worker="{self.name}-cli", prompt="Change the greeting. $greet", timeout=90s {attributes}'
+            f'worker="{self.name}-cli", prompt="Change the greeting. {mentions}", timeout=90s {attributes}'
         )
         return self.stage.run(attributes, model=MODELS[self.name], **options)
 

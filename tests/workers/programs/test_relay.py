@@ -26,7 +26,8 @@ def message(**fields):
 )
 def test_calls_get_the_real_key_and_are_charged_what_the_provider_counted(stage, model, path, body):
     result = stage.send((path, body | {"stream": True}), (path, body | {"stream": False}), model=model)
-    assert [(status, "Hi" in text) for status, text in stage.answers] == [(200, True)] * 2
+    [(_, streamed), (_, whole)] = stage.answers
+    assert (streamed.count("data: ") > 3, '"Hi"' in whole) == (True, True)
     charged = [event.usage for event in stage.project.heard(events.ModelReplied)]
     counted = [request.usage for request in stage.models.requests]
     assert [(one.tokens, one.output) for one in charged] == [
@@ -125,11 +126,12 @@ def test_an_outage_is_no_verdict_and_is_not_tried_for_ever(stage, tries, sent):
     assert "HTTP 529" in result.reason
 
 
-def test_a_stream_that_breaks_is_broken_for_the_program_too_and_is_charged(stage):
-    stage.models.script = lambda request: Drop()
-    result = stage.send(MESSAGE)
-    assert (result.state, "breaking off" in result.reason, result.usage.usd > 0) == ("stopped", True, True)
-    assert "IncompleteRead" in stage.log("output.txt")
+@pytest.mark.parametrize(("error", "sent"), [(False, 1), (True, 5)])
+def test_a_stream_that_is_cut_or_ends_in_an_error_is_an_outage_and_is_charged(stage, error, sent):
+    stage.models.script = lambda request: Drop(error=error)
+    result = stage.send(*[MESSAGE] * 20)
+    assert (result.state, "broke off" in result.reason, result.usage.usd > 0) == ("stopped", True, True)
+    assert len(stage.project.heard(events.ModelReplied)) == sent
 
 
 def test_a_call_that_the_steps_end_cuts_off_is_charged(stage):

@@ -5,10 +5,13 @@ import socket
 from pathlib import Path
 
 import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from attractor import Fault, events
 from tests.projects import route
 from tests.repositories import commit, git
+from tests.reviewers import open_pull
+from tests.standins.models.transport import Server
 
 
 def printing(*lines):
@@ -173,3 +176,34 @@ def test_lint_says_what_a_program_cannot_do(project, graph, said):
 def test_lint_knows_the_attributes_of_programs(project):
     graph = "worker=command; worker_command=cat; a [prompt=A, worker_command=tac] start -> a -> exit"
     assert project.lint(graph).diagnostics == []
+
+
+def test_a_programs_model_calls_are_spans_of_its_step(stage):
+    spans = []
+
+    def collect(exchange):
+        request = ExportTraceServiceRequest.FromString(exchange.data)
+        spans.extend(
+            one for part in request.resource_spans for scope in part.scope_spans for one in scope.spans
+        )
+        exchange.send_json(200, {})
+
+    collector = Server(collect)
+    stage.variables["OTEL_EXPORTER_OTLP_ENDPOINT"] = f"http://127.0.0.1:{collector.server_address[1]}"
+    stage.send(("/v1/messages", {"messages": [{"role": "user", "content": "Hello?"}], "max_tokens": 100}))
+    collector.stop()
+    chat, step = spans
+    assert (chat.name, chat.parent_span_id) == ("chat claude-sonnet-5-6", step.span_id)
+    assert "gen_ai.usage.output_tokens" in [attribute.key for attribute in chat.attributes]
+
+
+def test_a_graphs_bound_on_tools_holds_for_a_program(stage):
+    assert "Read-only file system" in stage.command("touch made", more='tools="read_file, bash"').reason
+
+
+@pytest.mark.campaign
+def test_no_program_runs_on_a_forks_code(hub, runner):
+    pipeline = 'digraph { a [worker=command, worker_command="cat"] start -> a -> exit }'
+    pull = open_pull(hub, {".github/attractor/pr-review.dot": pipeline}, fork=True)
+    job = runner.job(pull, event="pull_request_target").run()
+    assert (job.code, "a fork's code is never run" in job.stdout + job.stderr) == (1, True)

@@ -20,6 +20,7 @@ _PROVIDERS = {
     "command": ("anthropic", "openai", "openai-compatible"),
 }
 _INSTALLED = {"claude-cli": ("claude", "@anthropic-ai/claude-code"), "codex-cli": ("codex", "@openai/codex")}
+_BESIDE_CODEX = ("codex-code-mode-host", "../codex-package.json", "../codex-path", "../codex-resources")
 _FIRST_WORD = re.compile(r"[a-zA-Z][\w.+-]*(?=\s+[^\s(]|$)")
 _OF_THE_SHELL = re.compile(
     "case|cd|command|declare|eval|exec|exit|export|for|function|if|mapfile|pushd|read|readonly|set|shopt|source|"
@@ -42,8 +43,8 @@ class Clearance(NamedTuple):
         if "node_modules" in real.parts:
             # The package's scope, since npm may put the binary in a package beside it.
             yield Path(*real.parts[: real.parts.index("node_modules") + 2])
-        for directory in real.parents[:2]:
-            yield from directory.glob(f"{real.name}-*") if self.worker == "codex-cli" else ()
+        elif self.worker == "codex-cli":
+            yield from filter(Path.exists, ((real.parent / name).resolve() for name in _BESIDE_CODEX))
 
 
 @dataclass(frozen=True)

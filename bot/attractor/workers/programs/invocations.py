@@ -1,6 +1,7 @@
 """How each program is started, and what its output means. Pure."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,15 +37,28 @@ project_doc_max_bytes = 0
 allow_login_shell = false
 check_for_update_on_startup = false
 analytics.enabled = false
-skills = { include_instructions = false, bundled.enabled = false }
-features = { apps = false, goals = false, hooks = false, image_generation = false, plugins = false }
+[skills]
+include_instructions = false
+bundled.enabled = false
+[features]
+apps = false
+goals = false
+hooks = false
+image_generation = false
+plugins = false
+skill_mcp_dependency_install = false
 """
+_SKILL_MENTIONS = {
+    "name": re.compile(r"\$([\w:-]+)", re.ASCII),
+    "path": re.compile(r"\]\s*\(\s*(?:skill://)?(/[^)\x00-\x1f\x7f]*SKILL\.md)", re.IGNORECASE),
+}
 
 
 @dataclass(frozen=True)
 class Order:
     program: str
     """Its path, or for the worker `command` the command."""
+    prompt: str
     endpoint: Endpoint
     url: str
     token: str
@@ -58,8 +72,8 @@ class Order:
 class Report:
     """What a program has said so far."""
 
-    on_tool: Callable[[str, bool], None]
-    """Is given each finished call's tool, and whether it failed."""
+    on_tool: Callable[[str, str, bool], None]
+    """Is given each finished call's id and tool, and whether it failed."""
     text: str = ""
     error: str = ""
     finished: bool = False
@@ -120,7 +134,7 @@ def _read_claude(event: dict[str, Any], report: Report) -> None:
                     case {"type": "tool_use", "id": str(call), "name": str(name)}:
                         report.calls[call] = name
                     case {"type": "tool_result", "tool_use_id": str(call)} if call in report.calls:
-                        report.on_tool(report.calls.pop(call), bool(block.get("is_error")))
+                        report.on_tool(call, report.calls.pop(call), bool(block.get("is_error")))
 
 
 def _codex(order: Order) -> Invocation:
@@ -128,14 +142,20 @@ def _codex(order: Order) -> Invocation:
         return json.dumps(str(text), ensure_ascii=False)
 
     settings = [
-        _CODEX_SETTINGS,
         f"model_reasoning_effort = {quoted(order.effort)}" if order.effort else "",
+        _CODEX_SETTINGS,
         '[model_providers.attractor]\nname = "attractor"\nwire_api = "responses"\nenv_key = "OPENAI_API_KEY"',
         f'base_url = "{order.url}/v1"',
         # Codex reads a project's own settings unless it is told not to trust the project.
         *(
             f'[projects.{quoted(path)}]\ntrust_level = "untrusted"'
             for path in (order.directory, *order.directory.parents)
+        ),
+        # Even then it loads a skill of the checkout that the prompt mentions.
+        *(
+            f"[[skills.config]]\n{key} = {quoted(mention)}\nenabled = false"
+            for key, pattern in _SKILL_MENTIONS.items()
+            for mention in dict.fromkeys(pattern.findall(order.prompt))
         ),
     ]
     return Invocation(
@@ -150,8 +170,8 @@ def _read_codex(event: dict[str, Any], report: Report) -> None:
     match event:
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
             report.text = text
-        case {"type": "item.completed", "item": {"type": str(kind), "status": status}}:
-            report.on_tool(kind, status != "completed")
+        case {"type": "item.completed", "item": {"type": str(kind), "status": status} as item}:
+            report.on_tool(str(item.get("id")), kind, status != "completed")
         case {"type": "turn.completed"}:
             report.error, report.finished = "", True
         case {"type": "turn.failed", "error": {"message": str(said)}} | {

@@ -8,14 +8,17 @@ from contextlib import asynccontextmanager, suppress
 
 import httpx2
 
+from attractor.agent.profiles import Profile
+from attractor.agent.tracing import Tracer
 from attractor.engine.nodes import Visit
-from attractor.llm.errors import SDK_RETRIES, refused, unreachable
+from attractor.llm.errors import SDK_RETRIES, BrokenStream, refused, unreachable
 from attractor.llm.model import Endpoint
 from attractor.llm.prices import priced
 from attractor.llm.providers import context_window
 from attractor.record.events import ModelReplied
 from attractor.record.faults import BudgetSpent, Fault, Outage
 from attractor.record.secrets import Secrets
+from attractor.record.transcript import Reply
 from attractor.record.usage import Usage
 from attractor.workers.programs.server import MAX_REQUEST_BYTES, Exchange, Refused, serving
 from attractor.workers.programs.wires import ROUTES, Json, Meter, Wire, tokens_in
@@ -40,7 +43,9 @@ class OutOfTurns(Exception):
 
 
 class Relay:
-    def __init__(self, visit: Visit, endpoint: Endpoint, max_turns: int, client: httpx2.AsyncClient) -> None:
+    def __init__(
+        self, visit: Visit, endpoint: Endpoint, max_turns: int, tracer: Tracer, client: httpx2.AsyncClient
+    ) -> None:
         self.token = f"attractor-{secrets.token_urlsafe(24)}"
         self.port = 0
         self.stopped: asyncio.Future[BaseException] = asyncio.Future()
@@ -51,6 +56,8 @@ class Relay:
         """Why the last request was not sent on, if it wasn't."""
         self._visit = visit
         self._endpoint = endpoint
+        self._tracer = tracer
+        self._window = context_window(endpoint)
         self._turns_left = max_turns
         self._client = client
         self._redact = Secrets([endpoint.key]).redact
@@ -93,40 +100,42 @@ class Relay:
         return wire
 
     async def _paid(self, exchange: Exchange, wire: Wire, body: Json, size: int) -> None:
-        endpoint, run, meter = self._endpoint, self._visit.run, Meter(wire)
-        tokens, asked = min(tokens_in(size), context_window(endpoint)), wire.limit_of(body)
+        tokens, asked = min(tokens_in(size), self._window), wire.limit_of(body)
         cached = min(self._cached, tokens)
         sent = Usage(cache_read=cached, cache_write=tokens - cached)
-        least = priced(endpoint, sent + Usage(output=min(asked, _SHORTEST_USEFUL_REPLY)))
-        most = priced(endpoint, Usage(cache_write=tokens, output=min(asked, context_window(endpoint))))
+        least = priced(self._endpoint, sent + Usage(output=min(asked, _SHORTEST_USEFUL_REPLY)))
+        most = priced(self._endpoint, Usage(cache_write=tokens, output=min(asked, self._window)))
         try:
-            async with run.budget.reserve(least, most) as share:
+            async with self._visit.run.budget.reserve(least, most) as share:
                 if self._turns_left <= 0:
                     self.stop(OutOfTurns())
                 if self.stopped.done():
                     raise Refused(400, "This step has ended.")
-                self._turns_left -= 1
                 affordable = least.output + int(share * (most.output - least.output))
-                billed = True  # also for a call that is cancelled, since the provider has read its input
-                try:
-                    billed = await self._forward(exchange, wire, wire.limited(body, affordable), meter)
-                except Refused:
-                    billed = False
-                    raise
-                finally:
-                    if billed:
-                        self._charge(meter.usage(sent), tokens)
-                    else:
-                        self._turns_left += 1
+                await self._charged(exchange, wire, wire.limited(body, affordable), sent)
         except BudgetSpent as spent:
             self.stop(spent)
             raise Refused(402, str(spent)) from None
 
-    def _charge(self, usage: Usage, estimate: int) -> None:
-        visit, usage = self._visit, priced(self._endpoint, usage)
-        self._cached = estimate if usage.cache_read or usage.cache_write else 0
-        visit.run.budget.charge(visit.path, str(self._endpoint), usage)
-        visit.run.emit(ModelReplied(visit.path, usage))
+    async def _charged(self, exchange: Exchange, wire: Wire, body: Json, sent: Usage) -> None:
+        visit, model, meter = self._visit, str(self._endpoint), Meter(wire)
+        billed = True  # also for a call that is cancelled, since the provider has read its input
+        self._turns_left -= 1
+        with self._tracer.chat(Profile.of(model)) as answered:
+            try:
+                billed = await self._forward(exchange, wire, body, meter)
+            except Refused:
+                billed = False
+                raise
+            finally:
+                if billed:
+                    usage = priced(self._endpoint, meter.usage(sent))
+                    self._cached = sent.tokens if usage.cache_read or usage.cache_write else 0
+                    visit.run.budget.charge(visit.path, model, usage)
+                    visit.run.emit(ModelReplied(visit.path, usage))
+                    answered(Reply(usage=usage, model=model))
+                else:
+                    self._turns_left += 1
 
     async def _forward(self, exchange: Exchange, wire: Wire, body: Json, meter: Meter) -> bool:
         """Whether the provider took the request."""
@@ -154,7 +163,7 @@ class Relay:
             await self._pass_back(exchange, wire, response, meter)
         except httpx2.HTTPError:
             # The connection is closed without the reply's end, so that the program sees the break too.
-            self._note(Outage(f"{endpoint} kept breaking off. Check its URL, or try again later."))
+            self._note_break()
         finally:
             await response.aclose()
         return response.is_success
@@ -162,7 +171,7 @@ class Relay:
     async def _pass_back(
         self, exchange: Exchange, wire: Wire, response: httpx2.Response, meter: Meter
     ) -> None:
-        status, redact = response.status_code, self._redact
+        status, redact, broke = response.status_code, self._redact, False
         headers = {name: redact(response.headers[name]) for name in _SENT_BACK if name in response.headers}
         if response.is_success and headers.get("content-type", "").startswith("text/event-stream"):
             await exchange.begin(status, headers)
@@ -170,6 +179,8 @@ class Relay:
                 meter.read(event.data)
                 name = "" if event.event == "message" else f"event: {event.event}\n"
                 data = "".join(f"data: {line}\n" for line in event.data.split("\n"))
+                if event.event in ("error", "response.failed"):
+                    broke = isinstance(refused(self._endpoint, status, event.data), BrokenStream)
                 await exchange.write(redact(f"{name}{data}\n"))
         else:
             meter.read(text := redact((await response.aread()).decode(errors="replace")))
@@ -177,7 +188,9 @@ class Relay:
                 self._judge(wire, status, text)
             await exchange.begin(status, headers)
             await exchange.write(text)
-        if response.is_success:
+        if broke:
+            self._note_break()
+        elif response.is_success:
             self.outage, self._outages = None, 0
         await exchange.end()
 
@@ -194,6 +207,9 @@ class Relay:
         if isinstance(trouble, Outage) and (status in (408, 429) or status >= 500):
             self._note(trouble)
 
+    def _note_break(self) -> None:
+        self._note(Outage(f"{self._endpoint} broke off its reply. Check its URL, or try again later."))
+
     def _note(self, outage: Outage) -> None:
         self.outage = outage
         self._outages += 1
@@ -202,9 +218,9 @@ class Relay:
 
 
 @asynccontextmanager
-async def relaying(visit: Visit, endpoint: Endpoint, max_turns: int) -> AsyncIterator[Relay]:
+async def relaying(visit: Visit, endpoint: Endpoint, max_turns: int, tracer: Tracer) -> AsyncIterator[Relay]:
     """When the block has ended, the token opens nothing and every call has been charged."""
     async with httpx2.AsyncClient(timeout=_TIMEOUT) as client:
-        relay = Relay(visit, endpoint, max_turns, client)
+        relay = Relay(visit, endpoint, max_turns, tracer, client)
         async with serving(relay.answer, relay.stop) as relay.port:
             yield relay

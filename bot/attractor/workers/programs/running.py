@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from attractor.agent.loop import Conclusion
+from attractor.agent.profiles import Profile
+from attractor.agent.tracing import Tracer
 from attractor.agent.verdict import status_left, with_status_file
 from attractor.engine.nodes import Visit
 from attractor.record.events import ToolCalled
@@ -17,6 +19,7 @@ from attractor.record.faults import Fault
 from attractor.record.outcome import NO_VERDICT, SUCCESS, Outcome, Status
 from attractor.record.status_file import is_meant, verdict_in
 from attractor.record.templates import Templates
+from attractor.record.transcript import ToolCall
 from attractor.workers.programs.choice import EDITING_TOOLS, setting, tools_of
 from attractor.workers.programs.clearance import Clearance
 from attractor.workers.programs.invocations import (
@@ -49,7 +52,18 @@ class Assignment:
     """Given if the step needs a verdict: the only words of the program's own that count as a success."""
 
 
-async def run_program(cleared: Clearance, visit: Visit, assignment: Assignment) -> Conclusion:
+async def run_program(cleared: Clearance, visit: Visit, assignment: Assignment, tracer: Tracer) -> Conclusion:
+    with tracer.work(Profile.of(str(cleared.endpoint))):
+        return await _run(cleared, visit, assignment, tracer)
+
+
+async def _run(cleared: Clearance, visit: Visit, assignment: Assignment, tracer: Tracer) -> Conclusion:
+    def on_tool(call: str, tool: str, error: bool) -> None:
+        visit.run.emit(ToolCalled(visit.path, tool, error))
+        with tracer.tool(ToolCall(id=call, name=tool, arguments="")) as failed:
+            if error:
+                failed()
+
     allowed, required = visit.memory.tools, assignment.labels is not None
     tools = [name for name in tools_of(visit.node) if allowed is None or name in allowed]
     writable = any(name in EDITING_TOOLS for name in tools)
@@ -57,13 +71,14 @@ async def run_program(cleared: Clearance, visit: Visit, assignment: Assignment) 
     prompt = f"{_templates.render('instructions', **facts)}\n\n{assignment.task}\n"
     visit.log("prompt.md", prompt)
     program = setting(visit.graph, visit.node, "worker_command")
-    report = Report(lambda tool, error: visit.run.emit(ToolCalled(visit.path, tool, error)))
+    report = Report(on_tool)
     async with (
         visit.workspace.shell(writable) as usual,
-        relaying(visit, cleared.endpoint, assignment.max_turns) as relay,
+        relaying(visit, cleared.endpoint, assignment.max_turns, tracer) as relay,
     ):
         order = Order(
             program if cleared.worker == "command" else str(cleared.program and cleared.program.resolve()),
+            prompt,
             cleared.endpoint,
             f"http://127.0.0.1:{relay.port}",
             relay.token,

@@ -17,6 +17,7 @@ from attractor.workers.programs.server import Refused
 Json = dict[str, Any]
 
 _RUN_BY_THE_PROGRAM = re.compile(r"custom|function|namespace|local_shell|apply_patch|(bash|text_editor)_\d+")
+_ADDRESS = re.compile(r"(?!data:).*[:.]", re.DOTALL)
 _KEPT_BY_THE_PROVIDER = ("previous_response_id", "conversation", "prompt", "container", "thread")
 _FREE_FORM = ("input_schema", "parameters", "schema", "metadata", "client_metadata")
 _ASSUMED_LIMIT = 2 * MAX_OUTPUT_TOKENS
@@ -103,7 +104,7 @@ def _confine(value: object) -> None:
     if kind == "ephemeral":
         value.pop("ttl", None)  # a longer life in the cache has a price of its own
     for name, item in value.items():
-        fetched = name.endswith("url") and isinstance(item, str) and not item.startswith("data:")
+        fetched = name.endswith(("url", "file_data")) and isinstance(item, str) and _ADDRESS.match(item)
         if fetched or (name == "file_id" and item) or kind == "item_reference":
             raise Refused(
                 400, "This step may not name content by its address or id. Send the content itself."
