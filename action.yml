@@ -16,8 +16,8 @@ inputs:
     default: ""
   model:
     description: >-
-      The model, as anthropic/NAME, openai/NAME, gemini/NAME or openai-compatible/NAME. By default
-      the one in .github/attractor.yml, or else one that suits the key.
+      The model, as PROVIDER/NAME: anthropic, openai, gemini, openai-compatible, bedrock, vertex or
+      azure. By default the one in .github/attractor.yml, or else one that suits the key.
     default: ""
   github-token:
     description: >-
@@ -56,10 +56,15 @@ runs:
     - name: Install Attractor Bot
       shell: bash
       env:
-        SDK: ${{ inputs.anthropic-api-key && 'anthropic' || 'openai' }}
+        SDK: ${{ inputs.anthropic-api-key && 'anthropic' || inputs.gemini-api-key && 'google.genai' || 'openai' }}
+        # An extra is installed only where there are credentials for its provider.
+        EXTRAS: >-
+          ${{ (inputs.gemini-api-key || env.GEMINI_API_KEY || env.GOOGLE_API_KEY) && 'gemini' || '' }}
+          ${{ (env.AWS_BEARER_TOKEN_BEDROCK || env.AWS_ACCESS_KEY_ID) && 'bedrock' || '' }}
+          ${{ env.ANTHROPIC_VERTEX_PROJECT_ID && 'vertex' || '' }}
       run: |
         "$GITHUB_ACTION_PATH/scripts/prepare-runner" &
-        "$GITHUB_ACTION_PATH/scripts/install-action" "$RUNNER_TEMP/attractor-venv" "$SDK"
+        "$GITHUB_ACTION_PATH/scripts/install-action" "$RUNNER_TEMP/attractor-venv" "$SDK" "$EXTRAS"
         wait
 
     - name: Handle the event

@@ -48,7 +48,7 @@ def with_local_action(workflow, path):
     return re.sub(r"octo-org/attractor-bot@\w+", path, workflow)
 
 
-def under_act(job, workflow, hub, models):
+def under_act(job, workflow, hub, models, key="ANTHROPIC_API_KEY"):
     shipped = ["action.yml", "bot", "pipelines", "requirements", "scripts"]
     for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard", *shipped).splitlines():
         (job.checkout / ".attractor" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -59,6 +59,7 @@ def under_act(job, workflow, hub, models):
         "GITHUB_GRAPHQL_URL": hub.graphql_url,
         "GITHUB_REPOSITORY": hub.repository,
         "ANTHROPIC_BASE_URL": models.url,
+        "GOOGLE_GEMINI_BASE_URL": models.url,
     }
     return run(
         tool("act"),
@@ -72,7 +73,7 @@ def under_act(job, workflow, hub, models):
         "--artifact-server-addr=127.0.0.1",
         "--container-daemon-socket=-",
         f"--secret=GITHUB_TOKEN={job.environment['GITHUB_TOKEN']}",
-        f"--secret=ANTHROPIC_API_KEY={models.key}",
+        f"--secret={key}={models.key}",
         *(f"--env={name}={value}" for name, value in variables.items()),
         cwd=job.checkout,
         XDG_CACHE_HOME=str(job.directory / "cache"),
@@ -108,6 +109,29 @@ def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
     )
     assert [review.commit_id for review in posted.get_reviews()] == [pull.head]
     assert [(comment.path, comment.line) for comment in posted.get_review_comments()] == [("app.py", 5)]
+
+
+@pytest.mark.campaign
+def test_under_act_a_gemini_key_brings_in_its_sdk(hub, models, runner, initialised, tmp_path):
+    workflow = (initialised / ".github/workflows/attractor.yml").read_text()
+    workflow = workflow.replace("anthropic", "gemini").replace("ANTHROPIC", "GEMINI")
+    (tmp_path / "workflow.yml").write_text(with_local_action(workflow, "./.attractor"))
+    under_act(runner.job(open_pull(hub)), tmp_path / "workflow.yml", hub, models, "GEMINI_API_KEY")
+    assert {request.wire for request in models.requests} == {"gemini"}
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize(
+    ("extras", "modules"),
+    [
+        ("bedrock", "boto3"),
+        ("vertex", "google.auth.transport.requests"),
+        ("gemini bedrock vertex", "google.genai"),
+    ],
+)
+def test_a_providers_lock_completes_the_actions(tmp_path, extras, modules):
+    run(ROOT / "scripts/install-action", tmp_path / "venv", "anthropic", extras, cwd=tmp_path)
+    run(tmp_path / "venv/bin/python", "-I", "-c", f"import {modules}", cwd=tmp_path)
 
 
 @pytest.mark.campaign

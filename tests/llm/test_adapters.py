@@ -1,84 +1,34 @@
-"""The three wire formats behave alike behind one protocol."""
+"""The four wire formats behave alike behind one protocol."""
 
-import asyncio
 import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from attractor.llm.errors import ContextFull
-from attractor.llm.metered import Metered
-from attractor.llm.model import Request, ToolSpec
-from attractor.llm.providers import connect, find_endpoint
-from attractor.record.budget import Budget, Caps
-from attractor.record.entries import Begun
 from attractor.record.faults import BudgetSpent, Fault, Outage
-from attractor.record.journal import VERSION, Journal
-from attractor.record.secrets import Secrets
-from attractor.record.transcript import Prompt, ToolResult
+from attractor.record.transcript import Prompt, Reply, ToolCall, ToolResult
+from tests.llm.conversing import CHAT, CLAUDE, CLOUDS, GEMINI, GPT, WIRES, canned, in_turn
 from tests.standins.models import Call, Drop, Refuse, Say
 
-MODELS = [
-    "anthropic/claude-sonnet-5-6",
-    "openai/gpt-6.2-sol",
-    "openai/gpt-4o",
-    "openai-compatible/gpt-4o",
-    "gemini/gemini-3.5-flash",
-    "bedrock/us.anthropic.claude-sonnet-5-6",
-    "vertex/claude-sonnet-5-6",
-    "azure/gpt-6.2-sol",
-]
-TOOL = ToolSpec("look", "Looks.", {"type": "object", "properties": {"at": {"type": "string"}}})
-LONG = Prompt(text="A long brief. " * 1000, shared=True)
 
-
-@pytest.fixture(params=MODELS)
+@pytest.fixture(params=WIRES)
 def model(request):
     return request.param
 
 
-@pytest.fixture
-def journal(tmp_path):
-    return Journal.create(tmp_path, Secrets(), Begun(version=VERSION, pipeline="p", params={}, time=""))
-
-
-@pytest.fixture
-def converse(model, models, journal):
-    """Gives the replies. Each tool call is answered, and a reply without one gets another prompt."""
-
-    async def talk(turns, environment, usd, effort):
-        endpoint = find_endpoint(model, models.environment(model.split("/")[0]) | environment)
-        metered = Metered(connect(endpoint), endpoint, Budget(Caps(usd, 1, 10**6), journal))
-        messages, replies = [LONG, Prompt(text="Begin.")], []
-        try:
-            for _ in range(turns):
-                replies.append(await metered.reply(Request("a#1", "Be brief.", messages, [TOOL], effort)))
-                answers = [
-                    ToolResult(call_id=call.id, text=f"Saw {call.arguments}") for call in replies[-1].calls
-                ]
-                messages += [replies[-1], *(answers or [Prompt(text="Go on.")])]
-        finally:
-            await metered.close()
-        return replies
-
-    return lambda turns=1, environment=None, usd=2, effort="": asyncio.run(
-        talk(turns, environment or {}, usd, effort)
-    )
-
-
-def in_turn(*answers):
-    waiting = list(answers)
-    return lambda request: waiting.pop(0)
-
-
-def test_text_tool_calls_and_reasoning_make_the_round_trip(models, converse):
+@pytest.mark.parametrize("model", [*WIRES, "openai/gpt-4o", "gemini/gemini-2.5-flash", *CLOUDS])
+def test_text_tool_calls_and_reasoning_make_the_round_trip(model, models, converse, caplog):
     calls = [Call("look", {"at": "café\n"}), Call("look", {})]
     models.script = in_turn(
         Say("One é", calls=calls, thinking="Hm."), Say(calls=calls[:1], thinking=""), Say("End")
     )
-    first, _, last = converse(3, effort="high")
+    heard = []
+    first, _, last = converse(3, effort="high", on_text=heard.append)
+    assert ("".join(heard), len(heard) > 2, first.model) == ("One éEnd", True, model)
+    assert first.reasoning == ("" if "gpt-4o" in model else "Hm.")
+    assert len({request.port for request in models.requests}) == 1
+    assert caplog.messages == []
     assert (first.text, first.stop, last.text, last.calls) == ("One é", "end", "End", ())
     assert [json.loads(call.arguments) for call in first.calls] == [{"at": "café\n"}, {}]
     assert models.requests[1].results == [f"Saw {call.arguments}" for call in first.calls]
@@ -101,6 +51,7 @@ def test_a_conversation_stays_valid_after_an_odd_reply(models, converse, answer,
     assert (odd.stop, following.text) == (stop, "End")
 
 
+@pytest.mark.parametrize("model", [*WIRES, *CLOUDS])
 def test_a_long_conversation_is_read_from_the_cache_and_counted_as_billed(models, converse, journal):
     models.script = lambda request: Say(calls=[Call("look", {"at": str(n)}) for n in range(15)])
     replies = converse(4)
@@ -109,6 +60,7 @@ def test_a_long_conversation_is_read_from_the_cache_and_counted_as_billed(models
         assert (usage.input, usage.cache_write, usage.cache_read, usage.output) == request.usage
     for earlier, later in zip(models.requests, models.requests[1:], strict=False):
         assert later.usage.cache_read >= 0.95 * earlier.usage.input
+    assert (journal.usage.usd > 0, journal.usage.unpriced) == (True, 0)
     assert journal.usage.usd == pytest.approx(sum(reply.usage.usd for reply in replies))
 
 
@@ -124,6 +76,7 @@ def test_cost_follows_the_published_prices(models, converse):
 @pytest.mark.parametrize(
     "trouble", [Refuse(429), Refuse(500), Refuse(529), Drop(), Drop(error=True), Drop(cleanly=True)]
 )
+@pytest.mark.parametrize("model", [*WIRES, CLOUDS[0]])
 def test_passing_trouble_is_retried(models, converse, trouble):
     models.script = in_turn(trouble, Say("Whole"))
     assert converse()[0].text == "Whole"
@@ -141,7 +94,7 @@ def test_the_other_error_events_of_responses_are_retried(models, converse, form)
     [
         (Refuse(503), Outage, "Try again later"),
         (Drop(), Outage, "kept breaking off"),
-        (Refuse(401), Fault, "Check [A-Z_]+ and its access"),
+        (Refuse(401), Fault, "_API_KEY"),
         (Refuse(400, "Your credit balance is too low"), Fault, "credit"),
         (Refuse(400, "prompt is too long: 2000000 tokens"), ContextFull, "too long"),
     ],
@@ -153,12 +106,13 @@ def test_lasting_trouble_is_named(models, converse, trouble, kind, words):
     assert type(raised.value) is kind
 
 
-@pytest.mark.parametrize("model", ["openai-compatible/gpt-4o"])
+@pytest.mark.parametrize("model", [CHAT, pytest.param(GEMINI, marks=pytest.mark.campaign)])
 def test_a_server_that_is_not_there_is_an_outage(converse):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(Outage, match="could not be reached"):
-            converse(environment={"OPENAI_BASE_URL": f"http://127.0.0.1:{unused.getsockname()[1]}/v1"})
+            converse(environment={"OPENAI_BASE_URL": url, "GOOGLE_GEMINI_BASE_URL": url})
 
 
 def test_the_last_reply_is_kept_short_enough_to_afford(models, converse, journal):
@@ -179,7 +133,6 @@ def test_a_server_with_a_lower_output_limit_is_asked_for_less(models, converse):
 
 @pytest.mark.parametrize("model", ["openai-compatible/other"])
 def test_calls_without_an_index_stay_apart_and_their_reasoning_goes_back(converse):
-    bodies = []
     signed = {"extra_content": {"google": {"thought_signature": "s"}}}
     calls = [
         {
@@ -191,22 +144,11 @@ def test_calls_without_an_index_stay_apart_and_their_reasoning_goes_back(convers
         for name, more in (("a", signed), ("b", {}))
     ]
     deltas = [{"reasoning_content": "Hm."}, *({"tool_calls": [call]} for call in calls)]
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200)
-            self.end_headers()
-            for delta in deltas:
-                chunk = {"choices": [{"delta": delta, "finish_reason": "stop"}]}
-                self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            first, _ = converse(2, {"OPENAI_BASE_URL": f"http://127.0.0.1:{server.server_port}"})
-        finally:
-            server.shutdown()
+    with canned([{"choices": [{"delta": delta, "finish_reason": "stop"}]} for delta in deltas]) as (
+        url,
+        bodies,
+    ):
+        first, _ = converse(2, {"OPENAI_BASE_URL": url})
     assert bodies[1]["messages"][2] == {
         "role": "assistant",
         "content": None,
@@ -214,3 +156,127 @@ def test_calls_without_an_index_stay_apart_and_their_reasoning_goes_back(convers
         "tool_calls": calls,
     }
     assert first.usage.unpriced > 0
+
+
+@pytest.mark.parametrize("model", [*WIRES, *CLOUDS])
+def test_a_wrong_key_is_named_and_not_shown(model, models, converse):
+    (variable,) = (
+        name for name, value in models.environment(model.split("/")[0]).items() if value == models.key
+    )
+    with pytest.raises(Fault, match=f"refused the key .* Check {variable} ") as raised:
+        converse(environment={variable: "not-the-key"})
+    assert type(raised.value) is Fault
+    assert "not-the-key" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (CLAUDE, "input length and `max_tokens` exceed context limit: 199999 + 16000 > 200000"),
+        (CLOUDS[0], "Input is too long for requested model."),
+        (GEMINI, "The input token count (2000000) exceeds the maximum number of tokens allowed (1048576)."),
+        (GPT, "Your input exceeds the context window of this model."),
+        (CHAT, "The maximum context length is 8192 tokens (9000 in the messages, 1000 in the completion)."),
+    ],
+)
+def test_each_providers_words_for_a_full_context_are_understood(models, converse, message):
+    models.script = lambda request: Refuse(400, message)
+    with pytest.raises(ContextFull):
+        converse()
+
+
+def test_broken_arguments_reach_the_agent_and_the_conversation_goes_on(models, converse):
+    models.script = in_turn(Say(calls=[Call("look", '{"at": nowhere')]), Say("End"))
+    broken, last = converse(2)
+    assert [(call.name, '{"at": nowhere' in call.arguments) for call in broken.calls] == [("look", True)]
+    assert (len(models.requests[1].results), last.text) == (1, "End")
+
+
+def test_another_models_turns_are_sent_without_its_reasoning(models, converse):
+    calls = tuple(ToolCall(id=f"odd.id:{name}", name="look", arguments=name) for name in ("{}", "broken"))
+    foreign = Reply(text="Looking.", calls=calls, model="other/model", native=({"sealed": "for another"},))
+    results = [
+        ToolResult(call_id=calls[0].id, text="One"),
+        ToolResult(call_id=calls[1].id, text="", error=True),
+    ]
+    converse(history=[foreign, *results, Reply(), Prompt(text="And now?")])
+    (request,) = models.requests
+    assert (request.results[0], len(request.results), request.latest) == ("One", 2, "And now?")
+    assert b"for another" not in request.data
+
+
+@pytest.mark.parametrize(
+    ("model", "refusal", "state"),
+    [
+        (CLAUDE, Refuse(400, "Invalid `signature` in `thinking` block."), b'"thinking"'),
+        (GPT, Refuse(400, "It could not be verified.", "invalid_encrypted_content"), b"gAAAAA"),
+        (GEMINI, Refuse(400, "Corrupted thought signature."), b"++//"),
+    ],
+)
+def test_reasoning_goes_back_and_is_dropped_once_the_provider_disowns_it(models, converse, refusal, state):
+    thought = Say("Looking.", thinking="Hm.", calls=[Call("look")])
+    models.script = in_turn(thought, Say("Seen."), refusal, Say("End"))
+    assert converse(3)[2].text == "End"
+    assert [state in request.data for request in models.requests] == [False, True, True, False]
+
+
+@pytest.mark.parametrize("model", [CLOUDS[2]])
+def test_a_filtered_prompt_is_a_refusal(models, converse):
+    models.script = lambda request: Refuse(400, "The prompt was filtered.", "content_filter")
+    (reply,) = converse()
+    assert (reply.stop, reply.text) == ("refusal", "The prompt was filtered.")
+
+
+@pytest.mark.parametrize("model", [GEMINI])
+def test_a_quota_that_returns_only_tomorrow_is_not_waited_for(models, converse):
+    models.script = lambda request: Refuse(429, "You exceeded your current quota.", "40000s")
+    with pytest.raises(Outage, match="exceeded your current quota"):
+        converse()
+    assert len(models.requests) == 1
+
+
+@pytest.mark.parametrize("model", [CLAUDE])
+def test_conversations_that_differ_share_the_cached_system_prompt(models, converse):
+    for opening in ("One task.", "Another."):
+        (reply,) = converse(system="A long rule. " * 1000, opening=Prompt(text=opening))
+    assert reply.usage.cache_read > 3000
+
+
+@pytest.mark.parametrize("model", [CLAUDE])
+@pytest.mark.parametrize(
+    ("ending", "stop", "text"),
+    [
+        ({"stop_reason": "pause_turn"}, "length", ""),
+        ({"stop_reason": "refusal", "stop_details": {"explanation": "Not this."}}, "refusal", "Not this."),
+        ({"stop_reason": "a_new_one"}, "end", ""),
+    ],
+)
+def test_claudes_rarer_stop_reasons_are_told_apart(converse, ending, stop, text):
+    events = [
+        {"type": "message_start", "message": {"usage": {"input_tokens": 7, "output_tokens": 1}}},
+        {"type": "message_delta", "delta": ending, "usage": {"input_tokens": None, "output_tokens": 3}},
+        {"type": "message_stop"},
+    ]
+    with canned(events) as (url, _):
+        (reply,) = converse(environment={"ANTHROPIC_BASE_URL": url})
+    assert (reply.stop, reply.text, reply.usage.input, reply.usage.output) == (stop, text, 7, 3)
+
+
+@pytest.mark.parametrize("model", [GEMINI])
+def test_a_prompt_that_gemini_blocks_is_a_refusal(converse):
+    with canned([{"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}]) as (url, _):
+        (reply,) = converse(environment={"GOOGLE_GEMINI_BASE_URL": url})
+    assert (reply.stop, reply.text) == ("refusal", "The prompt was blocked (PROHIBITED_CONTENT).")
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize(
+    "event", ["<html>", "[1]", {"type": "content_block_delta", "choices": 1, "candidates": 1}]
+)
+def test_a_server_that_talks_nonsense_is_an_outage(converse, event):
+    with canned([event]) as (url, _), pytest.raises(Outage, match="kept breaking off"):
+        converse(
+            environment=dict.fromkeys(
+                ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), url
+            )
+        )

@@ -10,7 +10,7 @@ from typing import Literal
 
 from attractor.graph.model import Node, Place
 from attractor.graph.values import Attributes
-from attractor.llm.providers import KEY_VARIABLES, find_endpoint
+from attractor.llm.providers import ALL_KEYS, KEY_VARIABLES, default_model, find_endpoint
 from attractor.record.entries import Choices
 from attractor.record.faults import Fault
 from attractor.runs import registry
@@ -94,16 +94,18 @@ async def _sandbox(environment: Mapping[str, str]) -> Check:
 
 def _keys_and_models(settings: Settings, environment: Mapping[str, str]) -> Iterator[Check]:
     """Without a key, simulations and pipelines of commands still run. A model that was named must work."""
-    present = [name for name in KEY_VARIABLES if environment.get(name, "").strip()]
+    present = [name for name in ALL_KEYS if environment.get(name, "").strip()]
     absent = ", ".join(name for name in KEY_VARIABLES if name not in present)
     if present:
         yield Check("keys", "ok", f"Set: {', '.join(present)}." + (absent and f" Not set: {absent}."))
     else:
         yield Check("keys", "warning", f"None is set, so no model can be called. Set one of {absent}.")
+    models, any_node = Models(settings, Choices(), environment), Node("", Attributes(), Place(1, 1))
     try:
-        if present or settings.model or environment.get("ATTRACTOR_MODEL", "").strip():
-            any_node = Node("", Attributes(), Place(1, 1))
-            yield Check("model", "ok", str(Models(settings, Choices(), environment).endpoint(any_node)))
+        if default_model(environment) or settings.model or environment.get("ATTRACTOR_MODEL", "").strip():
+            yield Check("model", "ok", str(models.endpoint(any_node)))
+        if fallback := models.fallback(any_node):
+            yield Check("model", "ok", f"{fallback} in an outage")
     except Fault as fault:
         yield Check("model", "error", str(fault))
     for role, model in settings.models.items():

@@ -5,7 +5,7 @@ from attractor.github.markers import read_marker
 from attractor.github.models import PostedReview, Pull
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Report, Runner, skip
-from attractor.llm.providers import default_model
+from attractor.llm.providers import has_a_key
 
 _DEPENDABOT = "dependabot[bot]"
 
@@ -35,7 +35,7 @@ async def review(number: int, runner: Runner, asked: bool = False) -> Report:
     async with Api.open(runner.access) as api:
         pulls = Pulls(api)
         pull = await pulls.get(number)
-        if reason := not_owed(pull, default_model(runner.environment) is not None, asked):
+        if reason := not_owed(pull, has_a_key(runner.environment), asked):
             return skip(reason)
         if posted := await pulls.our_review(pull):
             return _already(pull, posted)

@@ -109,13 +109,6 @@ def _without_reasoning(request: Request) -> Request:
     return replace(request, messages=bare)
 
 
-class Uncopied(list[Json]):
-    """A part of a body. Some clients copy the body in depth, which would cost more with every turn."""
-
-    def __deepcopy__(self, memo: object) -> "Uncopied":
-        return self
-
-
 def generation(pattern: str, name: str) -> tuple[int, int] | None:
     """The version that follows `pattern` in a model's name."""
     found = re.search(rf"{pattern}(\d)(?:[.-](\d{{1,2}})\b)?", name, re.IGNORECASE)

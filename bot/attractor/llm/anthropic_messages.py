@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import AsyncGenerator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import anthropic
 from pydantic_core import to_json
 
-from attractor.llm.adapter import Adapter, Json, Uncopied, generation, json_object
+from attractor.llm.adapter import Adapter, Json, generation, json_object
 from attractor.llm.anthropic_clients import client_for, signing_in
 from attractor.llm.errors import BrokenStream, ContextFull, refused, unreachable
 from attractor.llm.model import Endpoint, Request
@@ -26,6 +26,13 @@ _STREAMED = {
 _EFFORTS = ("low", "medium", "high", "max", "xhigh")
 """In the order in which models gained them."""
 _NOT_IN_AN_ID = re.compile(r"[^A-Za-z0-9_-]")
+
+
+class _Uncopied(list[Json]):
+    """The clouds' clients copy a body in depth, which would cost more with every turn."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 class AnthropicMessages(Adapter):
@@ -75,7 +82,7 @@ class AnthropicMessages(Adapter):
         if request.system.strip():
             body["system"] = [{"type": "text", "text": request.system, **_CACHED}]
         if request.tools:
-            body["tools"] = Uncopied(
+            body["tools"] = _Uncopied(
                 {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
                 for tool in request.tools
             )
@@ -86,7 +93,7 @@ class AnthropicMessages(Adapter):
         return body
 
     def _turns(self, messages: Sequence[Message]) -> list[Json]:
-        turns = Uncopied()
+        turns = _Uncopied()
         for message in messages:
             role = "assistant" if isinstance(message, Reply) else "user"
             if blocks := self._blocks(message):

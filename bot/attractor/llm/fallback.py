@@ -10,9 +10,7 @@ from attractor.record.transcript import Reply
 class Fallback:
     """It never goes back, since each try of a model that is down costs all of the SDK's retries."""
 
-    def __init__(
-        self, models: Sequence[Model], tell: Callable[[Request, Outage], None] | None = None
-    ) -> None:
+    def __init__(self, models: Sequence[Model], tell: Callable[[Outage], None] | None = None) -> None:
         """`tell` is called once for each model that is given up."""
         self._models = models
         self._tell = tell
@@ -33,4 +31,20 @@ class Fallback:
                 if at == len(self._outages):  # a call in parallel may have moved on already
                     self._outages.append(outage)
                     if self._tell:
-                        self._tell(request, outage)
+                        self._tell(outage)
+
+
+class Standby:
+    """A model that is made when it is first asked, so that an SDK that isn't needed is never loaded."""
+
+    def __init__(self, make: Callable[[], Model]) -> None:
+        self._make = make
+        self._model: Model | None = None
+
+    async def close(self) -> None:
+        if self._model:
+            await self._model.close()
+
+    async def reply(self, request: Request) -> Reply:
+        self._model = self._model or self._make()
+        return await self._model.reply(request)

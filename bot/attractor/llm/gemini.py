@@ -8,14 +8,14 @@ from base64 import b64encode
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from itertools import count, groupby
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import httpx2
 from google import genai
 from google.genai import errors, types
 from google.genai.client import DebugConfig
 
-from attractor.llm.adapter import Adapter, Json, Uncopied, generation, json_object, new_call_id
+from attractor.llm.adapter import Adapter, Json, generation, json_object, new_call_id
 from attractor.llm.errors import SDK_RETRIES, BrokenStream, Declined, refused, unreachable
 from attractor.llm.model import Endpoint, Request
 from attractor.record.transcript import Message, Reply, Stop, ToolCall, ToolResult
@@ -25,10 +25,24 @@ _UNSIGNED = "skip_thought_signature_validator"
 """Google's stand-in for the signature of a call that this model did not make."""
 _BUDGETS = {"low": 1_024, "medium": 8_192, "high": 24_576}
 _FILTERED = "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION PUP_LIMITED_DISABLED"
-_STOPS: dict[str, Stop] = {"STOP": "end", "MAX_TOKENS": "length"}
+_STOPS: dict[str, Stop] = {"MAX_TOKENS": "length", "CONTINUATION": "length"}
 _STOPS |= dict.fromkeys(_FILTERED.split(), "refusal")
+_FAILURES = (
+    "MALFORMED_FUNCTION_CALL",
+    "MALFORMED_RESPONSE",
+    "UNEXPECTED_TOOL_CALL",
+    "MISSING_THOUGHT_SIGNATURE",
+    "OTHER",
+)
 _TIMEOUT_SECONDS = 600
 _LONGEST_PAUSE = 60
+
+
+class _UncopiedOptions(types.HttpOptions):
+    """They carry the body. The SDK copies its options in depth, which would cost more with every turn."""
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
 
 
 class Gemini(Adapter):
@@ -61,7 +75,7 @@ class Gemini(Adapter):
         """Retries are ours, since the SDK's don't wait for as long as a rate limit asks."""
         config = types.GenerateContentConfig(
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-            http_options=types.HttpOptions(extra_body=self._body(request)),
+            http_options=_UncopiedOptions(extra_body=self._body(request)),
         )
         begun = False
         for attempt in count():
@@ -84,7 +98,7 @@ class Gemini(Adapter):
                     raise BrokenStream(str(error)) from None
                 if (pause := _pause(attempt)) is None:
                     raise unreachable(self.endpoint) from None
-            except ValueError as error:
+            except (ValueError, TypeError, AttributeError) as error:
                 raise BrokenStream("an event could not be read") from error
             await asyncio.sleep(pause)
 
@@ -94,10 +108,10 @@ class Gemini(Adapter):
         if request.system:
             body["systemInstruction"] = {"parts": [{"text": request.system}]}
         if request.tools:
-            declared = Uncopied(
+            declared = [
                 {"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.schema}
                 for tool in request.tools
-            )
+            ]
             body["tools"] = [{"functionDeclarations": declared}]
         if request.effort:
             # Thoughts count as output, so a budget must leave room for the answer.
@@ -110,7 +124,7 @@ class Gemini(Adapter):
         return body
 
     def _contents(self, messages: Sequence[Message]) -> list[Json]:
-        contents = Uncopied()
+        contents: list[Json] = []
         asked: list[tuple[ToolCall, Json]] = []
         for kind, group in groupby(messages, type):
             run: list[Any] = list(group)
@@ -205,7 +219,7 @@ class _Pieces:
             # Passed on as a call with broken arguments, so that the model is told and can correct it.
             self._calls.append(ToolCall(id=new_call_id(), name=min(meant, key=said.index), arguments=said))
             self._parts.append(_unsigned(self._calls[-1]))
-        elif reason not in _STOPS:
+        elif reason in _FAILURES:
             raise BrokenStream(f"the reply ended with {reason}")
         text = "".join(part.get("text", "") for part in self._parts if "thought" not in part)
         used = self._usage

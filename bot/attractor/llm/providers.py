@@ -97,6 +97,7 @@ _VERTEX_URLS = {
 _CLOUDS = ("bedrock", "vertex", "azure")
 NAMES = tuple(_PROVIDERS)
 KNOWN = ", ".join(NAMES)
+ALL_KEYS = tuple(dict.fromkeys(key for provider in _PROVIDERS.values() for key in provider.keys))
 KEY_VARIABLES = tuple(provider.keys[0] for provider in _PROVIDERS.values() if provider.default_model)
 """Those that choose a model when none is named."""
 _URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/\S*)?")
@@ -123,6 +124,10 @@ def default_model(environment: Mapping[str, str]) -> str | None:
     return None
 
 
+def has_a_key(environment: Mapping[str, str]) -> bool:
+    return any(environment.get(key, "").strip() for key in ALL_KEYS)
+
+
 def usual_model(provider: str) -> str:
     """For a provider that is named without a model."""
     known = _PROVIDERS.get(provider.strip().lower())
@@ -137,6 +142,11 @@ def usual_model(provider: str) -> str:
 
 def find_endpoint(model: str | None, environment: Mapping[str, str]) -> Endpoint:
     model = model or default_model(environment)
+    if model is None and has_a_key(environment):
+        raise Fault(
+            "No model is named, and no key that is set has a usual one. "
+            "Set ATTRACTOR_MODEL to PROVIDER/NAME, or set ANTHROPIC_API_KEY or OPENAI_API_KEY."
+        )
     if model is None:
         raise Fault(f"No model key is set. Set ANTHROPIC_API_KEY or OPENAI_API_KEY. {_WHERE}")
     try:

@@ -3,8 +3,9 @@
 import json
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic_core import PydanticSerializationError
@@ -40,6 +41,7 @@ REDACTED = "[redacted]"
 # A shorter value is a placeholder, such as the key of a local server, and would blot out ordinary words.
 _SHORTEST = 8
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+_GOOGLE_SECRET = re.compile(r'"(?:private_key|refresh_token|client_secret|Authorization)"\s*:\s*("[^"]*")')
 # These fields hold our own words and names. A password such as "finished" must not rewrite them.
 _STRUCTURE = frozenset(
     {
@@ -71,6 +73,18 @@ def basic_credentials(token: str) -> str:
     return b64encode(f"x-access-token:{token}".encode()).decode()
 
 
+def _inner_values(environment: Mapping[str, str]) -> Iterator[str]:
+    """The secrets within custom headers, and within Google's credentials file."""
+    for variable in ("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"):
+        for name, _, value in (line.partition(":") for line in environment.get(variable, "").splitlines()):
+            if _SECRET_NAME.search(name) or "auth" in name.lower():
+                yield from value.split()[-1:]
+    file = Path(environment.get("GOOGLE_APPLICATION_CREDENTIALS", "").strip())
+    with suppress(OSError, ValueError):
+        for value in _GOOGLE_SECRET.findall(file.read_text("utf-8") if file.is_file() else ""):
+            yield from (line for line in json.loads(value).splitlines() if not line.startswith("-----"))
+
+
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         kept = {value.strip() for value in values if len(value.strip()) >= _SHORTEST}
@@ -81,7 +95,7 @@ class Secrets:
     def of(cls, environment: Mapping[str, str], passed: Iterable[str] = ()) -> "Secrets":
         """The bot's own secrets, and those of the variables passed to commands that are named like one."""
         names = [*HELD_BY_THE_BOT, *filter(_SECRET_NAME.search, passed)]
-        return cls(environment.get(name, "") for name in names)
+        return cls([*(environment.get(name, "") for name in names), *_inner_values(environment)])
 
     def found_in(self, text: str) -> list[str]:
         return [form for form in self._forms if form in text]

@@ -1,14 +1,18 @@
 """Which model each node gets."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
 
 from attractor.engine.nodes import Visit
 from attractor.graph.model import Node
 from attractor.graph.stylesheet import provider_of
+from attractor.llm.fallback import Fallback, Standby
 from attractor.llm.model import Endpoint, Model
 from attractor.llm.providers import NAMES, connect, default_model, find_endpoint, usual_model
 from attractor.record.entries import Choices
-from attractor.record.faults import Fault
+from attractor.record.events import Notice
+from attractor.record.faults import Fault, Outage
 from attractor.runs.settings import Settings
 from attractor.workers.programs.choice import asks_a_model
 
@@ -22,15 +26,23 @@ class Models:
         self._settings = settings
         self._choices = choices
         self._environment = environment
-        self._open: dict[Endpoint, Model] = {}
+        self._open: dict[tuple[Endpoint, Endpoint | None], Model] = {}
 
     def __call__(self, visit: Visit) -> tuple[str, Model]:
         from attractor.llm.metered import Metered
 
-        endpoint = self.endpoint(visit.node)
-        if endpoint not in self._open:
-            self._open[endpoint] = Metered(connect(endpoint), endpoint, visit.run.budget)
-        return str(endpoint), self._open[endpoint]
+        def metered(endpoint: Endpoint) -> Model:
+            return Metered(connect(endpoint), endpoint, visit.run.budget)
+
+        def tell(outage: Outage) -> None:
+            visit.run.emit(Notice(f"{second} takes over from {first} for the rest of the run. {outage}"))
+
+        pair = first, second = self.endpoint(visit.node), self.fallback(visit.node)
+        if pair not in self._open:
+            self._open[pair] = metered(first)
+            if second and second != first:
+                self._open[pair] = Fallback([self._open[pair], Standby(partial(metered, second))], tell)
+        return str(first), self._open[pair]
 
     async def close(self) -> None:
         for model in self._open.values():
@@ -50,6 +62,29 @@ class Models:
             raise Fault(
                 f'"{node.id}" names its own model. {fault} To use another for every node, add --only-model.'
             ) from None
+
+    def fallback(self, node: Node) -> Endpoint | None:
+        """Raises a fault if it can't be used, which is better learnt before an outage than in one."""
+        named = (
+            node.attributes.get("fallback_model", "").strip()
+            or self._environment.get("ATTRACTOR_FALLBACK_MODEL", "").strip()
+            or self._settings.fallback_model
+        )
+        if not named or self._choices.only_model:
+            return None
+        try:
+            return find_endpoint(named, self._environment)
+        except Fault as fault:
+            raise Fault(f"The fallback model can't be used. {fault}") from None
+
+    def check(self, node: Node, project: Path) -> None:
+        for endpoint in filter(None, (self.endpoint(node), self.fallback(node))):
+            in_a_file = endpoint.key_variable == "GOOGLE_APPLICATION_CREDENTIALS"
+            if in_a_file and Path(endpoint.key).resolve().is_relative_to(project.resolve()):
+                raise Fault(
+                    f"{endpoint.key_variable} names a file in the project, where a model could read it. "
+                    "Move it elsewhere, or set CLOUDSDK_AUTH_ACCESS_TOKEN in its place."
+                )
 
     def _default(self) -> str | None:
         choices = self._choices

@@ -52,7 +52,7 @@ def preflight(plan: Plan, types: Mapping[str, NodeType], models: Models) -> Clea
             if (worker := worker_of(graph, node, plan.choices.worker)) in PROGRAMS:
                 programs_of(plan, models).clear(graph, node, worker)
             elif not plan.replay:
-                models.endpoint(node)
+                models.check(node, plan.cwd)
     for warning in warnings[:_MOST_WARNINGS]:
         plan.emit(Notice(warning))
     if len(warnings) > _MOST_WARNINGS:

@@ -1,7 +1,6 @@
 """`.github/attractor.yml`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError, field_validator
@@ -11,6 +10,7 @@ from attractor.checks.proofs.settings import ProofSettings
 from attractor.llm.providers import split_model
 from attractor.record.budget import Caps
 from attractor.record.faults import Fault, did_you_mean
+from attractor.record.nesting import too_deep
 from attractor.record.secrets import HELD_BY_THE_BOT
 from attractor.record.section import Amount, Section
 
@@ -28,7 +28,6 @@ OWN_COMMANDS = (
     "cancel",
     "help",
 )
-_MOST_OPEN = 50
 
 
 def _model(name: str) -> str:
@@ -125,11 +124,7 @@ def parse_settings(text: str, file: str) -> Settings:
 
     if len(text) > MAX_CHARACTERS:
         raise Fault(f"{file} passes the limit of {MAX_CHARACTERS:,} characters. Make it smaller.")
-    # The YAML scanner takes quadratic time over brackets that stay open.
-    if (
-        max(accumulate((character in "[{") - (character in "]}") for character in text), default=0)
-        > _MOST_OPEN
-    ):
+    if too_deep(text):
         raise _too_deep(file)
     try:
         data = YAML().load(text)

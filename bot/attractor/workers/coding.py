@@ -205,7 +205,7 @@ class CodingWorker:
             for tool in asked
             if (choices.may_run_code or tool.power == "read")
             and tool is not REPORT_OUTCOME
-            and (allowed is None or tool.name in allowed)
+            and (allowed is None or tool.name.lower() in allowed)
             and (self.skills or tool is not self.skills.tool)
         ]
 
@@ -249,9 +249,10 @@ class CodingWorker:
 
     def _named_tools(self, text: str) -> list[AnyTool]:
         names = list(dict.fromkeys(values.names(text.lower())))
-        if not self.tools.keys() >= set(names):
+        known = {name.lower(): tool for name, tool in self.tools.items()}
+        if not known.keys() >= set(names):
             raise ValueError(f"tools from among {', '.join(self.tools)}")
-        return [self.tools[name] for name in names]
+        return [known[name] for name in names]
 
 
 def _hooks(visit: Visit) -> Hooks:
