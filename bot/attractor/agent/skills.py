@@ -14,6 +14,7 @@ from pydantic import Field
 
 from attractor.agent.tool import AnyTool, Arguments, Desk, Tool, ToolError
 from attractor.record.faults import Fault, did_you_mean
+from attractor.record.nesting import too_deep
 
 FILE_NAME = "skill.md"
 """In any letter case."""
@@ -25,9 +26,12 @@ _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 _LONGEST_HEADER = 10_000
 _LONGEST_DESCRIPTION = 1_024
 _PARTS = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?(.*)", re.DOTALL | re.MULTILINE)
+_ENTRY = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:(.*(?:\n(?:[ \t-].*)?$)*)""", re.MULTILINE)
+_OWN_DIRECTORY = re.compile(r"\$(\{)?(?:AMPLIFIER|CLAUDE)_SKILL_DIR(?(1)\}|\b)")
 _NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
 # These would guard or confine the work, so a skill that counts on one must not be run without it.
-_NOT_HONOURED = ("hooks", "context", "agent")
+_NOT_HONOURED = ("hooks", "context", "agent", "allowed-tools", "disable-model-invocation")
+_HARMLESS = ("", "false", "inline")
 
 
 class BadSkill(Fault):
@@ -51,16 +55,23 @@ class Skill:
     resources: Mapping[str, Resource]
 
     @classmethod
-    def parse(cls, text: str, place: str, resources: Mapping[str, Resource]) -> "Skill":
-        found = _PARTS.match(text.removeprefix("\ufeff").replace("\r\n", "\n"))
-        if not found or len(found[1]) > _LONGEST_HEADER:
+    def parse(cls, text: str, place: str, resources: Mapping[str, Resource], ignored: str = "") -> "Skill":
+        found = _PARTS.match(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+        if not found:
             raise BadSkill(f"{place} must open with its `name:` and `description:`, between two `---` lines.")
+        if len(found[1]) > _LONGEST_HEADER:
+            raise BadSkill(
+                f"{place} has over {_LONGEST_HEADER:,} characters between its `---` lines. Cut them."
+            )
         header = _header(found[1], place)
-        name, description = (str(header.get(key) or "").strip() for key in ("name", "description"))
+        # Only text is looked at, since aliases can make a short header a vast list.
+        given = (header.get(key) for key in ("name", "description"))
+        name, description = (value.strip() if isinstance(value, str) else "" for value in given)
         if not _NAME.fullmatch(name) or not name.strip(".") or not description:
             raise BadSkill(f"{place} needs a `name:` of letters, digits and hyphens, and a `description:`.")
-        for key in filter(header.get, _NOT_HONOURED):
-            raise BadSkill(f"{place} has `{key}:`, which this agent won't honour. Remove it.")
+        for key in _NOT_HONOURED:
+            if key != ignored and header.get(key, "") not in _HARMLESS:
+                raise BadSkill(f"{place} has `{key}:`, which this agent won't honour. Remove it.")
         if len(resources) > MAX_FILES or sum(one.size for one in resources.values()) > MAX_BYTES:
             raise BadSkill(f"{place} comes with more than {MAX_FILES} files or 10 MB. Make it smaller.")
         return cls(
@@ -111,18 +122,19 @@ class Skills:
         skill = self.by_name.get(call.name.strip().lower())
         if skill is None:
             raise ToolError(f"There is no skill {call.name}.{did_you_mean(call.name, self.by_name)}")
-        body = skill.body.replace("$ARGUMENTS", call.arguments)
+        folder = f"skills/{skill.name}"
+        place = desk.shell.scratch_path(folder)
+        body = _OWN_DIRECTORY.sub(lambda _: place, skill.body).replace("$ARGUMENTS", call.arguments)
         if not skill.resources:
             return body
         # Commands can't see where a skill is kept, so its files are copied to where they can.
-        folder = f"skills/{skill.name}"
         for path, resource in skill.resources.items():
             content = await resource.read()
             with desk.shell.scratch_files.open(f"{folder}/{path}", _WRITING) as file:
                 file.write(content)
                 os.fchmod(file.fileno(), 0o755 if resource.executable else 0o644)
         listed = ", ".join(sorted(skill.resources)[:50])
-        return f"{body}\n\nThis skill's files are in {desk.shell.scratch_path(folder)}: {listed}"
+        return f"{body}\n\nThis skill's files are in {place}: {listed}"
 
 
 def is_skill_file(path: str) -> bool:
@@ -133,23 +145,27 @@ def _header(text: str, place: str) -> dict[str, object]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    deep = BadSkill(f"{place} is nested too deeply. Keep its opening lines to `key: value`.")
+    if too_deep(text):
+        raise deep
     try:
         header = YAML(typ="base", pure=True).load(text)
-    except (YAMLError, RecursionError, ValueError, TypeError):
+    except RecursionError:
+        raise deep from None
+    except (YAMLError, ValueError, TypeError):
         # People write `description: Use when: ...`, which other agents read and YAML doesn't.
-        header = dict(re.findall(r"^(\w[\w-]*):[ \t]*(.*)", text, re.MULTILINE))
-        header |= {key: True for key in header if key.lower() in _NOT_HONOURED}
+        header = {key: _unquoted(value.strip()) for key, value in _ENTRY.findall(text)}
     if not isinstance(header, dict):
         raise BadSkill(f"{place} must have `key: value` lines between its `---` lines.")
-    return {str(key).lower(): value for key, value in header.items()}
+    return {key.lower(): value for key, value in header.items() if isinstance(key, str)}
+
+
+def _unquoted(value: str) -> str:
+    found = re.fullmatch(r"""(["'])(.*)\1|[|>][+-]?\s+(.*)""", value, re.DOTALL)
+    return found[2] or found[3] or "" if found else value
 
 
 def _skill_files(directory: Path) -> list[Path]:
-    if not directory.is_dir():
-        remote = (
-            " Clone it, and name the clone." if "git+" in str(directory) else " Create it, or name another."
-        )
-        raise BadSkill(f"The skills directory {directory} doesn't exist.{remote}")
     for pattern in ("*", "*/*", "skills/*/*"):
         if found := sorted(file for file in directory.glob(pattern) if is_skill_file(file.name)):
             return [file.resolve() for file in found]

@@ -101,7 +101,8 @@ async def _skills(repository: Repository, entries: Mapping[str, Entry]) -> Skill
             if other.path.startswith(folder) and other is not entry
         }
         with suppress(Fault):
-            skill = Skill.parse(await repository.read(entry), entry.path, resources)
+            # To the agents that these are written for, the key only spares a person some approvals.
+            skill = Skill.parse(await repository.read(entry), entry.path, resources, ignored="allowed-tools")
             found.setdefault(skill.name.lower(), skill)
     return Skills.of(found.values())
 

@@ -111,6 +111,10 @@ def _skills(options: AgentOptions, here: Path, toolset: Toolset) -> str:
     """Adds the tool that loads them, and gives their listing."""
     if not options.skills:
         return ""
+    if any(str(one).startswith("git+") for one in options.skills):
+        raise invalid(
+            "skills", "names a git source, which this agent won't fetch", "Clone it, and name that."
+        )
     try:
         skills = Skills.load([checks.directory("skills", one, here) for one in options.skills])
     except Fault as fault:
