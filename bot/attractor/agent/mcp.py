@@ -1,30 +1,33 @@
 """The tools of MCP servers, over stdio and HTTP."""
 
 import asyncio
-import json
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any, Literal, TextIO
 
+from attractor.agent.mcp_shapes import result_text, tool_name, tool_schema
 from attractor.agent.tool import AnyTool, Desk, ToolError, schema_tool
 from attractor.record.faults import Fault
-from attractor.record.secrets import HELD_BY_THE_BOT
+from attractor.record.secrets import HELD_BY_THE_BOT, Secrets
+from attractor.workspace.descendants import Descendants
 from attractor.workspace.process import to_the_end
 
 if TYPE_CHECKING:
+    import httpx2
     from mcp import Client
 
 MAX_TOOLS = 500
 _SECONDS_TO_CONNECT = 60
 _SECONDS_FOR_A_CALL = 600
-_LONGEST_NAME = 64
+# The first two mean that the headers are wrong, and the others that a gateway lost the answer.
+_UNANSWERED = (401, 403, 502, 504)
+_NO_SESSION = -1
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,21 @@ class McpServer:
         for other in fields["http" if self.transport == "stdio" else "stdio"]:
             if getattr(self, other) is not None:
                 return f"The MCP server {self.name} is {self.transport}, so remove its `{other}`."
-        if isinstance(self.args, str):
-            return f"The MCP server {self.name} has one text for `args`. Give a list."
+        if not isinstance(self.args or (), list | tuple):
+            return f"The MCP server {self.name} has `args` that are no list. Give a list of strings."
+        named = self.env or self.headers or {}
+        if not isinstance(named, Mapping) or not all(isinstance(value, str) for value in named.values()):
+            return f"The MCP server {self.name} has bad `{fields[self.transport][-1]}`. Map names to strings."
+        if self.url and not str(self.url).lower().startswith(("http://", "https://")):
+            return f"The MCP server {self.name} has a `url` that is not HTTP's. Begin it with https://."
         return None
+
+    @property
+    def secrets(self) -> Secrets:
+        """What it is given that must not come back in a result or an error."""
+        named = {name.upper(): value for name, value in (self.env or self.headers or {}).items()}
+        named["BEARER TOKEN"] = named.get("AUTHORIZATION", "").strip().rpartition(" ")[2]
+        return Secrets.of(named, named)
 
 
 class McpUnavailable(Fault):
@@ -99,15 +114,15 @@ async def _serve(
         try:
             async with asyncio.timeout(_SECONDS_TO_CONNECT) as limit, AsyncExitStack() as stack:
                 client = await _connect(server, environment, cwd, errors, stack)
-                listed.set_result(await _tools_of(server, client))
+                listed.set_result(await _Connection(server, client).tools())
                 limit.reschedule(None)
                 await closing.wait()
         except Exception as error:
             if not listed.done():
                 errors.seek(0)
-                said = " ".join(errors.read()[-500:].split())
+                said = " ".join(server.secrets.redact(errors.read())[-500:].split())
                 remedy = "Check its command." if server.command else "Check its URL and headers."
-                cause = f"{_cause(error)}{said and f'; it printed: {said}'}"
+                cause = f"{server.secrets.redact(_cause(error))}{said and f'; it printed: {said}'}"
                 listed.set_exception(
                     McpUnavailable(f"The MCP server {server.name} gave no tools ({cause}). {remedy}")
                 )
@@ -123,86 +138,83 @@ async def _connect(
 
     if server.command:
         variables = {name: value for name, value in environment.items() if name not in HELD_BY_THE_BOT}
-        variables |= server.env or {}
+        # The SDK ends a server that won't go, but not what a server that went has left running.
+        descendants = Descendants(confined=False)
+        stack.callback(descendants.kill, _NO_SESSION)
+        variables |= {**(server.env or {}), **descendants.variables}
         program = StdioServerParameters(
-            command=server.command, args=list(server.args or ()), env=variables, cwd=cwd
+            command=str(server.command), args=list(map(str, server.args or ())), env=variables, cwd=cwd
         )
         transport = stdio_client(program, errors)
     else:
         http = httpx2.AsyncClient(
-            headers=server.headers, timeout=httpx2.Timeout(30, read=_SECONDS_FOR_A_CALL)
+            headers=server.headers,
+            timeout=httpx2.Timeout(30, read=_SECONDS_FOR_A_CALL),
+            event_hooks={"response": [_name_the_status]},
         )
         await stack.enter_async_context(http)
         transport = streamable_http_client(
             server.url or "", http_client=http, keep_open_on_network_error=True
         )
-    return await stack.enter_async_context(Client(transport, read_timeout_seconds=_SECONDS_FOR_A_CALL))
+    client = Client(transport, read_timeout_seconds=_SECONDS_FOR_A_CALL, validate_tool_results=False)
+    return await stack.enter_async_context(client)
 
 
-async def _tools_of(server: McpServer, client: "Client") -> list[AnyTool]:
-    tools: list[AnyTool] = []
-    cursor = None
-    while True:
-        page = await client.list_tools(cursor=cursor)
-        for tool in page.tools:
-            call = partial(_call, server, client, tool.name)
-            # A server's word that a tool only reads is no more than a hint.
-            tools.append(
-                schema_tool(_name(server, tool.name), tool.description or "", tool.input_schema, call, "run")
-            )
-        if len(tools) > MAX_TOOLS:
-            raise ValueError(f"it has more than the limit of {MAX_TOOLS}")
-        if not (cursor := page.next_cursor):
-            return tools
+async def _name_the_status(response: "httpx2.Response") -> None:
+    """The SDK would report each of these as the server's own internal error."""
+    import httpx2
+
+    if response.status_code in _UNANSWERED:
+        raise httpx2.RequestError(f"HTTP {response.status_code} {response.reason_phrase}")
 
 
-def _name(server: McpServer, tool: str) -> str:
-    """Providers take fewer characters, and shorter names, than MCP does."""
-    whole = f"mcp_{server.name}_{tool}"
-    plain = re.sub(r"[^\w-]", "_", whole, flags=re.ASCII)
-    if plain == whole and len(whole) <= _LONGEST_NAME:
-        return whole
-    return f"{plain[: _LONGEST_NAME - 7]}_{sha256(whole.encode()).hexdigest()[:6]}"
+class _Connection:
+    def __init__(self, server: McpServer, client: "Client") -> None:
+        self._server = server
+        self._client = client
+        self._ended = False
 
+    async def tools(self) -> list[AnyTool]:
+        tools: list[AnyTool] = []
+        cursor = None
+        while True:
+            page = await self._client.list_tools(cursor=cursor)
+            for tool in page.tools:
+                name, schema = tool_name(self._server.name, tool.name), tool_schema(tool.input_schema)
+                call = partial(self._call, tool.name)
+                # A server's word that a tool only reads is no more than a hint.
+                tools.append(schema_tool(name, tool.description or "", schema, call, "run"))
+            if len(tools) > MAX_TOOLS:
+                raise ValueError(f"it has more than the limit of {MAX_TOOLS}")
+            if not (cursor := page.next_cursor):
+                return tools
 
-async def _call(server: McpServer, client: "Client", name: str, arguments: dict[str, Any], desk: Desk) -> str:
-    from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
+    async def _call(self, name: str, arguments: dict[str, Any], desk: Desk) -> str:
+        from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 
-    try:
-        result = await client.call_tool(name, arguments)
-    except Exception as error:
-        if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError | RequestTimeoutError):
-            raise ToolError(f"The MCP server {server.name} refused the call: {error}") from None
-        raise McpLost(
-            f"The MCP server {server.name} gave no result ({_cause(error)}). The call may have taken effect."
-        ) from None
-    parts = [_text(block) for block in result.content]
-    if result.structured_content is not None and not _repeats(parts, result.structured_content):
-        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
-    text = "\n".join(parts) or "[No output.]"
-    if result.is_error:
-        raise ToolError(text)
-    return text
-
-
-def _text(block: Any) -> str:
-    if block.type in ("image", "audio"):
-        return f"[The {block.type} in this result can't be shown.]"
-    inner = getattr(block, "resource", block)
-    return str(inner.text if hasattr(inner, "text") else inner.uri)
-
-
-def _repeats(parts: list[str], structured: object) -> bool:
-    """Servers send a structured result as text too, and it should be paid for once."""
-    if isinstance(structured, dict) and list(structured) == ["result"]:
-        structured = structured["result"]
-    try:
-        return parts == [structured] or [json.loads(part) for part in parts] in ([structured], structured)
-    except (ValueError, RecursionError):
-        return False
+        server, redact = f"The MCP server {self._server.name}", self._server.secrets.redact
+        if self._ended:
+            raise ToolError(f"{server} has ended, so the call was not sent. Do without its tools.")
+        try:
+            result = await self._client.call_tool(name, arguments)
+        except Exception as error:
+            closed, cause = isinstance(error, ConnectionClosedError), redact(_cause(error))
+            answered = isinstance(error, MCPError) and not (closed or isinstance(error, RequestTimeoutError))
+            if answered or cause.startswith("HTTP 4"):
+                raise ToolError(f"{server} refused the call: {cause}") from None
+            self._ended = closed and self._server.transport == "stdio"
+            raise McpLost(f"{server} gave no result ({cause}). The call may have taken effect.") from None
+        text = redact(result_text(result))
+        if result.is_error:
+            raise ToolError(text)
+        return text
 
 
 def _cause(error: BaseException) -> str:
+    from httpx2 import RequestError
+
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    if isinstance(error.__cause__, RequestError):
+        error = error.__cause__
     return "it took too long" if isinstance(error, TimeoutError) else str(error) or type(error).__name__

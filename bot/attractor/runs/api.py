@@ -3,9 +3,11 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Coroutine, Mapping, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
 
+from attractor.agent.mcp import McpServer, mcp_tools
 from attractor.agent.tool import AnyTool
 from attractor.engine.nodes import NodeType
 from attractor.graph.lint import LintRule
@@ -26,6 +28,7 @@ from attractor.runs.registry import Extensions
 from attractor.runs.review import reviewing_branch
 from attractor.runs.trusted import Trusted
 from attractor.workers.programs.choice import WORKER
+from attractor.workspace.sandbox import clean_environment
 
 T = TypeVar("T")
 
@@ -52,6 +55,8 @@ class Options(TypedDict, total=False):
     """Answers gates. Without one, the run waits at a gate."""
     node_types: Mapping[str, adapters.Handler] | Sequence[NodeType]
     tools: Sequence[AnyTool]
+    mcp_servers: Sequence[McpServer]
+    """A node gets one of their tools by naming it in `tools=`."""
     transforms: Sequence[Transform]
     lint_rules: Sequence[LintRule]
 
@@ -73,20 +78,20 @@ async def run_async(
     **options: Unpack[Options],
 ) -> Result:
     """Runs a pipeline until it finishes, fails, stops or waits. Raises a Fault if it can't begin."""
-    setting = _setting(options, Path(options.get("cwd") or "."))
-    environment, extensions, cwd = setting
-    found = await locate(pipeline, cwd, environment, extensions.transforms, options.get("settings_from"))
-    plan = _plan(
-        found,
-        {name: str(value) for name, value in options.get("params", {}).items()},
-        setting,
-        Path(logs_root).resolve() if logs_root else new_run_directory(runs_directory(environment)),
-        await Trusted.around(cwd, environment, options.get("settings_from")),
-        Choices(simulate=simulate),
-        options,
-    )
-    reviews = bool(found.graph.of_type("review.diff")) and not simulate
-    return await begin(await reviewing_branch(plan) if reviews else plan)
+    async with _setting(options, Path(options.get("cwd") or ".")) as setting:
+        environment, extensions, cwd = setting
+        found = await locate(pipeline, cwd, environment, extensions.transforms, options.get("settings_from"))
+        plan = _plan(
+            found,
+            {name: str(value) for name, value in options.get("params", {}).items()},
+            setting,
+            Path(logs_root).resolve() if logs_root else new_run_directory(runs_directory(environment)),
+            await Trusted.around(cwd, environment, options.get("settings_from")),
+            Choices(simulate=simulate),
+            options,
+        )
+        reviews = bool(found.graph.of_type("review.diff")) and not simulate
+        return await begin(await reviewing_branch(plan) if reviews else plan)
 
 
 async def resume_async(
@@ -104,22 +109,24 @@ async def resume_async(
         journal = Journal.read(directory)
         resuming.refuse_if_over(journal)
         given = options.get("cwd")
-        setting = _setting(options, resuming.working_directory(journal, Path(given) if given else None))
-        environment, extensions, cwd = setting
-        trusted = await Trusted.around(cwd, environment, options.get("settings_from"))
-        pipeline = Pipeline.pinned(
-            directory, resuming.source_of(journal, cwd, trusted), extensions.transforms
-        )
-        params = resuming.merged_params(journal, options.get("params", {}))
-        same_as = dot_file and await locate(dot_file, cwd, environment)
-        plan = _plan(pipeline, params, setting, directory, trusted, journal.choices, options)
-        return await resuming.go_on(plan, journal, same_as or None, answer, gate)
+        async with _setting(
+            options, resuming.working_directory(journal, Path(given) if given else None)
+        ) as setting:
+            environment, extensions, cwd = setting
+            trusted = await Trusted.around(cwd, environment, options.get("settings_from"))
+            pipeline = Pipeline.pinned(
+                directory, resuming.source_of(journal, cwd, trusted), extensions.transforms
+            )
+            params = resuming.merged_params(journal, options.get("params", {}))
+            same_as = dot_file and await locate(dot_file, cwd, environment)
+            plan = _plan(pipeline, params, setting, directory, trusted, journal.choices, options)
+            return await resuming.go_on(plan, journal, same_as or None, answer, gate)
 
 
 async def lint_async(pipeline: Named, **options: Unpack[Options]) -> Linted:
     """Finds a pipeline's mistakes without running it. A syntax error is one of its diagnostics."""
-    environment, extensions, cwd = _setting(options, Path(options.get("cwd") or "."))
-    return await lint_pipeline(pipeline, cwd, environment, extensions, options.get("settings_from"))
+    async with _setting(options, Path(options.get("cwd") or ".")) as (environment, extensions, cwd):
+        return await lint_pipeline(pipeline, cwd, environment, extensions, options.get("settings_from"))
 
 
 def run(
@@ -188,19 +195,25 @@ def _wait_for(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
-def _setting(options: Options, cwd: Path) -> _Setting:
+@asynccontextmanager
+async def _setting(options: Options, cwd: Path) -> AsyncIterator[_Setting]:
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f'"{name}" is not an option.{did_you_mean(name, Options.__annotations__)}')
     if not cwd.is_dir():
         raise Fault(f"The working directory {cwd} doesn't exist. Create it, or name another.")
-    return _Setting(dict(options.get("environment", os.environ)), _extensions(options), cwd.resolve())
+    environment = dict(options.get("environment", os.environ))
+    async with mcp_tools(options.get("mcp_servers", ()), clean_environment(environment, ()), cwd) as served:
+        yield _Setting(environment, _extensions(options, served), cwd.resolve())
 
 
-def _extensions(options: Options) -> Extensions:
+def _extensions(options: Options, served: Sequence[AnyTool]) -> Extensions:
     given = options.get("node_types", ())
     kinds = [adapters.node_type(*pair) for pair in given.items()] if isinstance(given, Mapping) else given
     return Extensions(
-        kinds, options.get("tools", ()), options.get("transforms", ()), options.get("lint_rules", ())
+        kinds,
+        [*options.get("tools", ()), *served],
+        options.get("transforms", ()),
+        options.get("lint_rules", ()),
     )
 
 
