@@ -4,15 +4,14 @@ A missed target is shown in the table. The exit code is non-zero only if a tool 
 """
 
 import argparse
-import json
 import shutil
 import subprocess
 import sys
 
 from scripts.benchmarks.installs import PEER, install_ours, install_peer, install_terminal
+from scripts.benchmarks.isolation import check_isolation, isolated
 from scripts.benchmarks.report import report
 
-_ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 _IDENTIFY = "import sys, pip; sys.version_info >= (3, 12) and print(sys.executable)"
 
 
@@ -31,8 +30,7 @@ def _arguments():
     found = shutil.which(arguments.python) and _output(arguments.python, "-I", "-c", _IDENTIFY)
     if not found:
         parser.error(f"{arguments.python} is not Python 3.12 or later with pip. Name one with --python.")
-    if not (shutil.which("unshare") and _output(*_ISOLATED, "echo", "isolated")):
-        parser.error("can't make a network namespace. That takes Linux, user namespaces, unshare and ip.")
+    check_isolation(parser)
     arguments.python = found
     return arguments
 
@@ -61,12 +59,8 @@ def _install(arguments):
 def main():
     arguments = _arguments()
     installs = _install(arguments)
-    settings = json.dumps({"runs": arguments.runs, "large": arguments.large})
-    command = [*_ISOLATED, sys.executable, "-P", "-m", "scripts.benchmarks.measure", settings]
-    measured = subprocess.run(command, stdout=subprocess.PIPE)
-    if measured.returncode:
-        raise SystemExit(measured.returncode)
-    print(report(json.loads(measured.stdout), installs, arguments.python))
+    samples = isolated("measure", runs=arguments.runs, large=arguments.large)
+    print(report(samples, installs, arguments.python))
 
 
 if __name__ == "__main__":

@@ -7,9 +7,7 @@ import argparse
 import json
 import os
 import re
-import shlex
 import shutil
-import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -18,19 +16,10 @@ from time import perf_counter
 
 from scripts.benchmarks.engine_report import report
 from scripts.benchmarks.engine_sample import CHAIN, HANDLERS, LINTED, SIDES, Case
-from scripts.benchmarks.installs import ROOT, Install
+from scripts.benchmarks.installs import LANGGRAPH, output
 
-_CACHE = ROOT / ".cache/benchmark"
-_PEER = Install(_CACHE / "langgraph")
 _PINS = ("langgraph==1.3.6", "langgraph-checkpoint==4.4.2", "langgraph-checkpoint-sqlite==3.2.0")
 _STARTS_PER_RUN = 3
-# Nothing else is passed on, so byte code is written and LangSmith's tracing stays off.
-_ENVIRONMENT = {
-    "PATH": os.environ["PATH"],
-    "PYTHONPATH": str(ROOT),
-    "PYTHONPYCACHEPREFIX": str(_CACHE / "byte-code"),
-    "LANG": "C.UTF-8",
-}
 
 
 def _arguments():
@@ -51,28 +40,10 @@ def _arguments():
     return arguments
 
 
-def _output(command, cwd=ROOT, environment=_ENVIRONMENT):
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        said = (done.stdout + done.stderr)[-3000:]
-        raise SystemExit(f"error: {shlex.join(map(str, command))} failed:\n{said}")
-    return done.stdout
-
-
-def _install():
-    wanted = " ".join([sys.version, *_PINS])
-    if not _PEER.made_with(wanted):
-        print("Installing LangGraph.", file=sys.stderr)
-        _PEER.clear()
-        _output([sys.executable, "-I", "-m", "venv", _PEER.venv])
-        _output([_PEER.python, "-I", "-m", "pip", "install", "--no-compile", *_PINS], environment=os.environ)
-        _PEER.stamp.write_text(wanted)
-
-
 def _call(workload, case, directory, expected, wrapper=()):
-    python = sys.executable if case.side == "ours" else _PEER.python
+    python = sys.executable if case.side == "ours" else LANGGRAPH.python
     command = [python, "-P", "-m", "scripts.benchmarks.engine_sample", workload, json.dumps(case), directory]
-    sample = json.loads(_output([*wrapper, *command], directory.parent))
+    sample = json.loads(output([*wrapper, *command], directory.parent))
     if sample["counted"] != expected:
         raise SystemExit(f"error: {case} counted to {sample['counted']}, and not to {expected}.")
     return sample["seconds"]
@@ -109,9 +80,9 @@ def _resume(case, stopped):
 
 def _start(side):
     ours = [Path(sys.executable).with_name("attractor"), "lint", LINTED]
-    peer = [_PEER.python, "-c", "from langgraph.graph import StateGraph"]
+    peer = [LANGGRAPH.python, "-c", "from langgraph.graph import StateGraph"]
     began = perf_counter()
-    _output(ours if side == "ours" else peer)
+    output(ours if side == "ours" else peer)
     return perf_counter() - began
 
 
@@ -144,12 +115,12 @@ def main():
     arguments = _arguments()
     with TemporaryDirectory(prefix="benchmark-engine-", dir=arguments.directory) as name:
         home = Path(name).resolve()
-        disk = _output(["df", "--output=fstype", home]).split()[-1]
+        disk = output(["df", "--output=fstype", home]).split()[-1]
         if disk in ("tmpfs", "ramfs"):
             raise SystemExit(f"error: {home.parent} is in memory, where a sync is free. Give a --directory.")
         if any((path / ".git").exists() for path in home.parents):
             raise SystemExit(f"error: {home.parent} is in a repository. Give a --directory outside it.")
-        _install()
+        LANGGRAPH.provide(_PINS)
         samples = _measure(arguments.runs, sorted(set(arguments.steps)), home)
     print(report(*samples, disk, _PINS))
 

@@ -1,19 +1,14 @@
 """The engine benchmark's samples as Markdown."""
 
-import os
 import platform
-import re
 import sqlite3
-import subprocess
 from fractions import Fraction
-from pathlib import Path
 from statistics import median
 
 from scripts.benchmarks.engine_sample import HANDLERS, LINTED, SIDES, Case
-from scripts.benchmarks.installs import ROOT
-from scripts.benchmarks.report import table, verdict
+from scripts.benchmarks.report import machine, table, verdict, versions
 
-_MILLISECONDS, _COUNT, _FACTOR = "{:,.2f} ms", "{:,.0f}", "{:,.2f}"
+MILLISECONDS, COUNT, FACTOR = "{:,.2f} ms", "{:,.0f}", "{:,.2f}"
 _TIME_TARGET, _BYTES_TARGET, _START_TARGET = Fraction(1, 2), Fraction(1, 10), Fraction(1, 3)
 _FLAT = 1.25
 _HEADER = (
@@ -55,56 +50,49 @@ def _runs(wholes, syncs):
 
     ours = [case for case in wholes if case.side == "ours"]
     for case in ours:
-        yield _row(f"Time a step, {_name(case)}", a_step(case), _MILLISECONDS, _TIME_TARGET)
+        yield row(f"Time a step, {_name(case)}", a_step(case), MILLISECONDS, _TIME_TARGET)
     for handler in HANDLERS:
         loops = [case for case in ours if (case.shape, case.handler) == ("loop", handler)]
         if len(loops) > 1:
             short, long = loops[-2:]
             pairs = zip(a_step(long), a_step(short), strict=True)
             growth = [median(later) / median(earlier) for later, earlier in pairs]
-            mine, peer, default = map(_FACTOR.format, growth)
+            mine, peer, default = map(FACTOR.format, growth)
             name = f"Time a step at {long.steps:,} over that at {short.steps:,}, {handler}"
             yield name, mine, peer, "", verdict(growth[0], _FLAT), default
     for case in ours:
-        yield _row(f"Bytes, {_name(case)}", column(case, "bytes"), _COUNT, _BYTES_TARGET)
+        yield row(f"Bytes, {_name(case)}", column(case, "bytes"), COUNT, _BYTES_TARGET)
     for case in ours:
         if case.handler == "sync":
-            yield _row(f"Allocated bytes, {_name(case)}", column(case, "allocated"), _COUNT)
+            yield row(f"Allocated bytes, {_name(case)}", column(case, "allocated"), COUNT)
     for case in syncs:
         if case.side == "ours":
-            yield _row(f"Syncs, {_name(case)}", [[syncs[Case(side, *case[1:])]] for side in SIDES], _COUNT)
+            yield row(f"Syncs, {_name(case)}", [[syncs[Case(side, *case[1:])]] for side in SIDES], COUNT)
 
 
 def _others(resumes, starts):
     def milliseconds(sides):
         return [[seconds * 1000 for seconds in side] for side in sides.values()]
 
-    yield _row(f"Resuming, {_name(next(iter(resumes)))}", milliseconds(resumes), _MILLISECONDS)
-    yield _row("Our `lint`, and their import", milliseconds(starts), _MILLISECONDS, _START_TARGET)
+    yield row(f"Resuming, {_name(next(iter(resumes)))}", milliseconds(resumes), MILLISECONDS)
+    yield row("Our `lint`, and their import", milliseconds(starts), MILLISECONDS, _START_TARGET)
 
 
 def _name(case):
     return f"{case.shape} of {case.steps:,}, {case.handler}"
 
 
-def _row(name, sides, form, target=None):
-    ours, peer, *default = (_figure(values, form) for values in sides)
+def row(name, sides, form, target=None):
+    ours, peer, *default = (figure(values, form) for values in sides)
     ratio = median(sides[0]) / median(sides[1])
     return name, ours, peer, f"{ratio:.3f}", verdict(ratio, target) if target else "", "".join(default)
 
 
-def _figure(values, form):
-    spread = f" ({min(values):,.2f}-{max(values):,.2f})" if form == _MILLISECONDS and len(values) > 1 else ""
+def figure(values, form):
+    spread = f" ({min(values):,.2f}-{max(values):,.2f})" if form == MILLISECONDS and len(values) > 1 else ""
     return form.format(median(values)) + spread
 
 
 def _conditions(disk, pins):
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    gibibytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    commit = subprocess.check_output(["git", "describe", "--always", "--dirty"], cwd=ROOT, text=True).strip()
-    return (
-        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
-        f"{gibibytes:.0f} GiB, {disk}, Linux {platform.release()}, load {os.getloadavg()[1]:.1f}. "
-        f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}. "
-        f"Attractor Bot {commit}, {', '.join(pins).replace('==', ' ')}."
-    )
+    python = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}."
+    return f"{machine(disk)} {python} {versions(pins)}"

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
@@ -12,6 +13,13 @@ ROOT = Path(__file__).resolve().parents[2]
 PEER_VERSION = "0.49.0"
 
 _CACHE = ROOT / ".cache/benchmark"
+# Nothing else is passed on, so byte code is written, and no key or tracing setting reaches either side.
+BARE = {
+    "PATH": os.environ["PATH"],
+    "PYTHONPATH": str(ROOT),
+    "PYTHONPYCACHEPREFIX": str(_CACHE / "byte-code"),
+    "LANG": "C.UTF-8",
+}
 
 
 @dataclass(frozen=True)
@@ -49,10 +57,30 @@ class Install:
             shutil.rmtree(self.home)
         self.home.mkdir(parents=True)
 
+    def provide(self, pins):
+        """With the Python that runs this, unless they are there already."""
+        wanted = " ".join([sys.version, *pins])
+        if not self.made_with(wanted):
+            print(f"Installing {self.home.name}.", file=sys.stderr)
+            self.clear()
+            output([sys.executable, "-I", "-m", "venv", self.venv])
+            output([self.python, "-I", "-m", "pip", "install", "--no-compile", *pins], environment=os.environ)
+            self.stamp.write_text(wanted)
+
 
 OURS = Install(_CACHE / "attractor")
 TERMINAL = Install(_CACHE / "terminal")
 PEER = Install(_CACHE / "pr-agent")
+LANGGRAPH = Install(_CACHE / "langgraph")
+MINI = Install(_CACHE / "mini-swe-agent")
+
+
+def output(command, cwd=ROOT, environment=BARE):
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        said = (done.stdout + done.stderr)[-3000:]
+        raise SystemExit(f"error: {shlex.join(map(str, command))} failed:\n{said}")
+    return done.stdout
 
 
 def install_ours(python, install=OURS):
@@ -112,9 +140,7 @@ def _timed(install, python, commands, **variables):
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     began = perf_counter()
     for command in commands:
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if done.returncode:
-            raise SystemExit(f"error: {shlex.join(map(str, command))} failed:\n{done.stderr[-3000:]}")
+        output(command, environment=environment)
     seconds = perf_counter() - began
     install.stamp.write_text(python)
     return seconds

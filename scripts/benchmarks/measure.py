@@ -1,8 +1,6 @@
 """The measured runs. They start inside a network namespace, and their samples go to standard output."""
 
-import json
 import shutil
-import socket
 import subprocess
 import sys
 from collections import defaultdict
@@ -14,6 +12,7 @@ from time import perf_counter
 
 from scripts.benchmarks import subject
 from scripts.benchmarks.installs import OURS, PEER, TERMINAL
+from scripts.benchmarks.isolation import serve
 from scripts.benchmarks.peer_routes import PeerRoutes
 from tests.standins.github import GitHubStandIn, git
 from tests.standins.models import ModelStandIn
@@ -218,12 +217,10 @@ def _progress(text):
 
 
 def main(runs, large):
-    if (interfaces := [name for _, name in socket.if_nameindex()]) != ["lo"]:
-        raise SystemExit(f"error: the runs need a network of loopback alone, and this has {interfaces}.")
     with Bench.open() as bench:
         samples = _side_by_side(bench, runs)
-        json.dump(samples | {"others": dict(_other_cases(bench, runs, large))}, sys.stdout)
+        return samples | {"others": dict(_other_cases(bench, runs, large))}
 
 
 if __name__ == "__main__":
-    main(**json.loads(sys.argv[1]))
+    serve(main)

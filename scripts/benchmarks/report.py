@@ -115,16 +115,32 @@ def table(header, rows):
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
 
 
-def _conditions(python):
-    def said(*command):
-        return subprocess.check_output(command, cwd=ROOT, text=True).strip()
-
+def machine(*more):
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     gibibytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    facts = (
+        model[1] if model else platform.machine(),
+        f"{len(os.sched_getaffinity(0))} cores",
+        f"{gibibytes:.0f} GiB",
+        *more,
+        f"Linux {platform.release()}",
+        f"load {os.getloadavg()[1]:.1f}",
+    )
+    return f"{', '.join(facts)}."
+
+
+def versions(pins):
+    commit = _said("git", "describe", "--always", "--dirty")
+    return f"Attractor Bot {commit}, {', '.join(pins).replace('==', ' ')}."
+
+
+def _said(*command):
+    return subprocess.check_output(command, cwd=ROOT, text=True).strip()
+
+
+def _conditions(python):
     return (
-        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
-        f"{gibibytes:.0f} GiB, Linux {platform.release()}, load {os.getloadavg()[1]:.1f}. "
-        f"{said(python, '--version')}, pip {said(python, '-I', '-m', 'pip', '--version').split()[1]}, "
-        f"git {said('git', '--version').split()[2]}. "
-        f"Attractor Bot {said('git', 'describe', '--always', '--dirty')}, PR-Agent {PEER_VERSION}."
+        f"{machine()} {_said(python, '--version')}, "
+        f"pip {_said(python, '-I', '-m', 'pip', '--version').split()[1]}, "
+        f"git {_said('git', '--version').split()[2]}. {versions([f'PR-Agent {PEER_VERSION}'])}"
     )
