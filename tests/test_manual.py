@@ -53,7 +53,9 @@ def test_the_tutorial_gives_the_output_that_it_shows(shell, models, tmp_path):
 @pytest.mark.parametrize(
     "program", [text for page in ("library.md", "agent.md") for _, text in blocks(page, "python")]
 )
-def test_each_program_in_the_library_page_passes_its_own_assertions(shell, program):
+def test_each_program_in_the_library_page_passes_its_own_assertions(shell, models, program):
+    if "create_agent" in program:
+        models.script = lambda request: Say("Done.")
     ran = shell(sys.executable, "-c", program)
     assert ("assert " in program, ran.returncode, ran.stderr) == (True, 0, "")
 

@@ -67,3 +67,10 @@ async def test_a_request_that_can_never_fit_fails_its_turn_and_not_the_next(host
     session = await host.session(tools=[])
     first, second = await session.run("word " * 2_000), await session.run("Something short.")
     assert (first.error.code, second.state) == ("context_exceeded", "success")
+
+
+@synchronous
+async def test_a_context_that_is_mostly_its_system_prompt_is_not_compacted_again_and_again(host):
+    turns = [reading(0), TOO_LONG, *map(reading, range(1, 4))]
+    seen = await host.turn(*turns, tools=[PAGE], instructions="Mind the details. " * 3_000)
+    assert (seen.text, seen.progress, len(host.models.requests)) == ("Done.", ["compaction"], 6)

@@ -73,6 +73,11 @@ def test_a_graph_bounds_its_nodes_tools_and_a_child_can_only_narrow_them(project
     assert "Read-only" in project.requests["c"][1].results[0]
 
 
+def test_a_misspelled_bound_stops_the_run_with_the_remedy(project):
+    result = project.run(f'tools="read_files"; {line()}')
+    assert ('Did you mean "read_file"?' in result.reason, project.models.requests) == (True, [])
+
+
 def test_skills_come_from_the_default_branch_and_a_node_that_names_its_tools_gains_none(project):
     skill = "---\nname: tidy\ndescription: Tidies up.\n---\n"
     commit(project.directory, {".agents/skills/tidy/SKILL.md": f"{skill}Sweep."})

@@ -31,10 +31,12 @@ def size_of(messages: Sequence[Message]) -> int:
     return since
 
 
-def is_due(messages: Sequence[Message], given: Sequence[Prompt], window: int | None) -> bool:
+def is_due(messages: Sequence[Message], window: int | None) -> bool:
     if window is None or (size := size_of(messages)) < window * _DUE_AT:
         return False
-    return size - sum(map(_tokens, given)) > window / 3  # or else it would gain little, and recur
+    # What the first reply was given would be left. If that is most of it, compacting would recur at once.
+    first = next((message.usage for message in messages if isinstance(message, Reply)), None)
+    return first is not None and size - (first.tokens - first.output) > window / 4
 
 
 def digest(

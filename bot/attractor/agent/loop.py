@@ -96,8 +96,7 @@ class Loop:
         return verdict
 
     async def _reply(self) -> Reply:
-        messages = self._conversation.messages
-        if compaction.is_due(messages, self._given, self._window):
+        if compaction.is_due(self._conversation.messages, self._window):
             self._compact(await self._summary())
         try:
             reply = await self._ask(self._conversation.messages)

@@ -22,6 +22,7 @@ from attractor.engine.parallel import FAN_IN
 from attractor.graph import values
 from attractor.graph.variables import expand, variables_in
 from attractor.llm.model import Model
+from attractor.record.faults import Fault, did_you_mean
 from attractor.record.outcome import NO_VERDICT, Outcome, Status
 from attractor.record.questions import normal_label
 from attractor.record.templates import Templates
@@ -200,6 +201,9 @@ class CodingWorker:
             return []
         asked = attributes.read("tools", self._named_tools, [*CODING_TOOLS, self.skills.tool])
         allowed = visit.memory.tools
+        for name in sorted((allowed or set()) - self.tools.keys()):
+            hint = did_you_mean(name, self.tools) or f" The tools are {', '.join(self.tools)}."
+            raise Fault(f'The `tools` around "{visit.node.id}" name {name}, which is no tool.{hint}')
         return [
             tool
             for tool in asked
