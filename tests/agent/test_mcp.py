@@ -51,6 +51,12 @@ async def pids(host):
     return found
 
 
+async def ended(started):
+    """A process that has been killed can take a moment to go. Left alone, each would outlast the test."""
+    while any(map(runs, started)):
+        await asyncio.sleep(0.02)
+
+
 async def refusal(host, *servers, **options):
     with pytest.raises(AgentError) as raised:
         await host.agent(mcp_servers=list(servers), **options)
@@ -130,16 +136,19 @@ async def test_a_denied_call_is_not_sent(host, served):
     assert "tools/call" not in served.methods
 
 
-@pytest.mark.parametrize(("status", "outcome"), [(504, "unknown"), (401, "failed")])
+@pytest.mark.parametrize(
+    ("status", "outcome", "said"),
+    [(504, "unknown", "HTTP 504"), (401, "failed", "HTTP 401"), (200, "unknown", "may have taken effect")],
+)
 @synchronous
-async def test_a_call_that_a_gateway_answers_is_sent_once_and_the_next_gets_through(
-    host, served, status, outcome
+async def test_a_call_that_http_fails_is_sent_once_and_the_next_gets_through(
+    host, served, status, outcome, said
 ):
     session = await host.session(tools=[], mcp_servers=[http(served)])
     for served.status, expected in ((status, outcome), (None, "completed")):
         host.script([call("mcp_web_getIssue")])
         assert (await watch(await session.start_turn("Go."))).outcomes == [expected]
-    assert f"HTTP {status}" in host.results[0]
+    assert said in host.results[0]
     assert served.methods.count("tools/call") == 2
 
 
@@ -169,18 +178,21 @@ async def test_closing_from_another_task_during_a_call_leaves_no_process(host):
     await agent.close()
     watched = await watch(turn)
     assert (watched.result.state, watched.outcomes) == ("cancelled", ["unknown"])
-    assert not any(map(runs, started))
+    await ended(started)
 
 
+@pytest.mark.parametrize(
+    "rest", ["cat > /dev/null", pytest.param("trap '' TERM; sleep 120", marks=pytest.mark.campaign)]
+)
 @synchronous
-async def test_cancelling_while_a_server_starts_leaves_no_process(host):
-    mute = shell("sleep 120 & echo $$ $! > fresh; mv fresh pids; cat > /dev/null")
+async def test_cancelling_while_a_server_starts_leaves_no_process(host, rest):
+    mute = shell(f"sleep 120 & echo $$ $! > fresh; mv fresh pids; {rest}")
     making = asyncio.create_task(host.agent(tools=[], mcp_servers=[mute]))
     started = await pids(host)
     making.cancel()
     await asyncio.wait([making])
     assert making.cancelled()
-    assert not any(map(runs, started))
+    await ended(started)
 
 
 @synchronous
@@ -191,7 +203,7 @@ async def test_a_server_that_fails_to_start_takes_the_others_with_it(host):
     assert error.code == "engine_unavailable"
     assert "server own" in error.message
     assert "No database at [redacted]" in error.message
-    assert not runs(host.read("pids").strip())
+    await ended(host.read("pids").split())
 
 
 @synchronous

@@ -39,3 +39,8 @@ def test_both_the_default_branch_and_the_working_copy_are_checked(attractor, pro
     assert "On the default branch: .github/attractor/own.dot:" in ran.stdout
     assert "In the working copy: .github/attractor.yml:1:" in ran.stdout
     assert "openai/a needs OPENAI_API_KEY" in ran.stdout
+
+
+def test_a_skill_that_is_passed_over_is_named_with_the_cause(attractor, project):
+    commit(project, {".claude/skills/a/SKILL.md": "---\nname: a\ndescription: b\ncontext: fork\n---\n"})
+    assert "Not used: .claude/skills/a/SKILL.md has `context:`" in attractor("doctor").stdout

@@ -83,7 +83,11 @@ def over_http():
         if scope["type"] == "http":
             served.methods.append(headers.get(b"mcp-method", b"").decode())
             status = served.status if headers.get(b"authorization") == f"Bearer {TOKEN}".encode() else 401
-        await (Response(status_code=status) if status else inner)(scope, receive, send)
+        if status == 200:  # returning halfway makes the server cut the connection
+            kind = (b"content-type", b"text/event-stream")
+            await send({"type": "http.response.start", "status": status, "headers": [kind]})
+        else:
+            await (Response(status_code=status) if status else inner)(scope, receive, send)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         served = SimpleNamespace(

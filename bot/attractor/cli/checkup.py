@@ -56,6 +56,7 @@ async def examine(directory: Path, environment: Mapping[str, str], tests: bool) 
             of_repository.append(Check("settings", "ok", f"On the default branch, {state}."))
             of_repository += _working_settings(root, trusted.settings)
             of_repository += _pipelines(root, trusted)
+            of_repository += (Check("skills", "warning", f"Not used: {why}") for why in trusted.passed_over)
     return [
         git,
         await _sandbox(environment),

@@ -1,8 +1,7 @@
 """What the maintainers have settled, read from one commit of the default branch and from nowhere else."""
 
 import posixpath
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -34,6 +33,8 @@ class Trusted:
     files: dict[str, str]
     """The repository's own pipelines and prompts, by their paths below `.github/attractor/`."""
     skills: Skills = field(default_factory=Skills)
+    passed_over: Sequence[str] = ()
+    """For each skill that can't be used, the cause and the remedy."""
 
     @classmethod
     async def around(
@@ -79,12 +80,13 @@ class Trusted:
                 f"{OWN_PIPELINES} passes the limit of {MAX_OWN_FILES} files. Keep only pipelines there."
             )
         files = {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
-        return cls(settings, text, files, await _skills(repository, entries))
+        return cls(settings, text, files, *await _skills(repository, entries))
 
 
-async def _skills(repository: Repository, entries: Mapping[str, Entry]) -> Skills:
+async def _skills(repository: Repository, entries: Mapping[str, Entry]) -> tuple[Skills, list[str]]:
     """Other agents share these directories, so a skill that ours can't use is passed over."""
     found: dict[str, Skill] = {}
+    passed_over = []
     files = [
         entry
         for home in SKILLS
@@ -100,11 +102,13 @@ async def _skills(repository: Repository, entries: Mapping[str, Entry]) -> Skill
             for other in files
             if other.path.startswith(folder) and other is not entry
         }
-        with suppress(Fault):
+        try:
             # To the agents that these are written for, the key only spares a person some approvals.
             skill = Skill.parse(await repository.read(entry), entry.path, resources, ignored="allowed-tools")
             found.setdefault(skill.name.lower(), skill)
-    return Skills.of(found.values())
+        except Fault as fault:
+            passed_over.append(str(fault))
+    return Skills.of(found.values()), passed_over
 
 
 async def default_branch(repository: Repository) -> str | None:
