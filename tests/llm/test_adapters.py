@@ -40,6 +40,7 @@ def test_text_tool_calls_and_reasoning_make_the_round_trip(model, models, conver
     [
         (Say(), "end"),
         (Say(" \n"), "end"),
+        (Say("Half a pair: \ud83d", calls=[Call("look", '{"at": "\\ud83d"}')]), "end"),
         (Say(thinking="Only thought", stop="length"), "length"),
         (Say(calls=[Call("look", '{"at": "cut')], stop="length"), "length"),
         (Say("No.", stop="refusal"), "refusal"),

@@ -113,6 +113,8 @@ def test_the_published_schema_is_current():
     assert json.loads((ROOT / "docs/attractor.schema.json").read_text()) == Settings.model_json_schema()
 
 
-def test_the_example_in_the_manual_is_valid():
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.DOTALL)[1]
-    assert parse_settings(example, "example").model_fields_set == set(Settings.model_fields)
+def test_the_manual_names_every_setting_and_its_examples_are_valid():
+    manual = (ROOT / "docs/configuration.md").read_text()
+    for example in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
+        assert parse_settings(example, "example").model_fields_set
+    assert set(re.findall(r"`(\w+)[`.]", manual)) >= set(Settings.model_fields)

@@ -13,6 +13,7 @@ from pydantic_core import from_json
 from attractor.llm.errors import BrokenStream, Declined, StaleReasoning, Unsupported
 from attractor.llm.model import Endpoint, Request
 from attractor.llm.warmup import Warmup
+from attractor.record.secrets import Secrets
 from attractor.record.transcript import Reply
 
 Json = dict[str, Any]
@@ -73,7 +74,8 @@ class Adapter(ABC):
             except Declined as refusal:
                 return Reply(text=str(refusal), stop="refusal", model=self._name)
             else:
-                return reply.model_copy(update={"model": self._name})
+                # Scrubbing replaces half of a surrogate pair, which no later request could carry.
+                return Secrets().scrubbed(reply.model_copy(update={"model": self._name}))[0]
 
     def _nearest(self, effort: str) -> str:
         while effort and (

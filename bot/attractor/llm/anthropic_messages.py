@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncGenerator, Sequence
-from typing import Any, Self
+from typing import Any
 
 import anthropic
 from pydantic_core import to_json
@@ -28,13 +28,6 @@ _EFFORTS = ("low", "medium", "high", "max", "xhigh")
 _NOT_IN_AN_ID = re.compile(r"[^A-Za-z0-9_-]")
 
 
-class _Uncopied(list[Json]):
-    """The clouds' clients copy a body in depth, which would cost more with every turn."""
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-
 class AnthropicMessages(Adapter):
     def __init__(self, endpoint: Endpoint) -> None:
         version = generation("claude-(?:[a-z]+-)?", endpoint.name) or (9, 9)
@@ -50,12 +43,15 @@ class AnthropicMessages(Adapter):
         return _Pieces()
 
     async def events(self, request: Request) -> AsyncGenerator[Any]:
-        stream = None
+        stream, body = None, self._body(request)
+        # The SDK walks a body that isn't bytes. A cloud's client must, to move the model into the URL.
+        direct = self.endpoint.provider == "anthropic"
         try:
             with signing_in(self.endpoint):
                 stream = await self._client.post(
                     "/v1/messages",
-                    body=self._body(request),
+                    body=None if direct else body,
+                    content=to_json(body) if direct else None,
                     cast_to=object,
                     stream=True,
                     stream_cls=anthropic.AsyncStream[object],
@@ -82,10 +78,10 @@ class AnthropicMessages(Adapter):
         if request.system.strip():
             body["system"] = [{"type": "text", "text": request.system, **_CACHED}]
         if request.tools:
-            body["tools"] = _Uncopied(
+            body["tools"] = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
                 for tool in request.tools
-            )
+            ]
         if request.effort:
             body["output_config"] = {"effort": request.effort}
             if self._adaptive:  # before Claude 5, a model thinks only when it is told to
@@ -93,7 +89,7 @@ class AnthropicMessages(Adapter):
         return body
 
     def _turns(self, messages: Sequence[Message]) -> list[Json]:
-        turns = _Uncopied()
+        turns: list[Json] = []
         for message in messages:
             role = "assistant" if isinstance(message, Reply) else "user"
             if blocks := self._blocks(message):

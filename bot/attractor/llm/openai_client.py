@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator
 from typing import Any
 
 import openai
+from pydantic_core import to_json
 
 from attractor.llm.adapter import Adapter, Json, generation
 from attractor.llm.errors import SDK_RETRIES, BrokenStream, refused, unreachable
@@ -25,7 +26,7 @@ class OpenAIClient(Adapter):
         try:
             stream = await self._sdk.post(
                 path,
-                body={"model": self.endpoint.name, "stream": True, **body},
+                content=to_json({"model": self.endpoint.name, "stream": True, **body}),
                 options={"security": {"bearer_auth": True}},
                 cast_to=object,
                 stream=True,
