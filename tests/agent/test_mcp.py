@@ -5,6 +5,7 @@ import json
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -188,6 +189,9 @@ async def test_closing_from_another_task_during_a_call_leaves_no_process(host):
 async def test_cancelling_while_a_server_starts_leaves_no_process(host, rest):
     mute = shell(f"sleep 120 & echo $$ $! > fresh; mv fresh pids; {rest}")
     making = asyncio.create_task(host.agent(tools=[], mcp_servers=[mute]))
+    while not (host.directory / "pids").exists():
+        await asyncio.sleep(0)
+        time.sleep(0.05)  # holds the event loop, so that asyncio is still connecting the pipes
     started = await pids(host)
     making.cancel()
     await asyncio.wait([making])

@@ -89,17 +89,20 @@ async def mcp_tools(
         raise McpUnavailable("MCP servers need the MCP SDK. Install it: pip install 'attractor-bot[mcp]'")
     closing = asyncio.Event()
     listed: list[asyncio.Future[list[AnyTool]]] = [asyncio.Future() for _ in servers]
+    started = [Descendants(confined=False) for _ in servers]
     tasks = [
-        asyncio.create_task(_serve(server, environment, cwd, tools, closing))
-        for server, tools in zip(servers, listed, strict=True)
+        asyncio.create_task(_serve(server, environment, cwd, descendants, tools, closing))
+        for server, descendants, tools in zip(servers, started, listed, strict=True)
     ]
     try:
         yield [tool for tools in await asyncio.gather(*listed) for tool in tools]
     finally:
         closing.set()
-        for task, tools in zip(tasks, listed, strict=True):
+        for task, descendants, tools in zip(tasks, started, listed, strict=True):
             if tools.cancel() or tools.cancelled():  # it is still connecting
                 task.cancel()
+                # Cancelled halfway through a start, asyncio would wait for these to close their pipes.
+                descendants.kill(_NO_SESSION)
         await to_the_end(asyncio.gather(*tasks, *listed, return_exceptions=True))
 
 
@@ -107,13 +110,16 @@ async def _serve(
     server: McpServer,
     environment: Mapping[str, str],
     cwd: Path,
+    descendants: Descendants,
     listed: asyncio.Future[list[AnyTool]],
     closing: asyncio.Event,
 ) -> None:
     with TemporaryFile("w+", errors="replace") as errors:
         try:
             async with asyncio.timeout(_SECONDS_TO_CONNECT) as limit, AsyncExitStack() as stack:
-                client = await _connect(server, environment, cwd, errors, stack)
+                # The SDK ends a server that won't go, but not what a server that went has left running.
+                stack.callback(descendants.kill, _NO_SESSION)
+                client = await _connect(server, {**environment, **descendants.variables}, cwd, errors, stack)
                 listed.set_result(await _Connection(server, client).tools())
                 limit.reschedule(None)
                 await closing.wait()
@@ -138,10 +144,7 @@ async def _connect(
 
     if server.command:
         variables = {name: value for name, value in environment.items() if name not in HELD_BY_THE_BOT}
-        # The SDK ends a server that won't go, but not what a server that went has left running.
-        descendants = Descendants(confined=False)
-        stack.callback(descendants.kill, _NO_SESSION)
-        variables |= {**(server.env or {}), **descendants.variables}
+        variables |= server.env or {}
         program = StdioServerParameters(
             command=str(server.command), args=list(map(str, server.args or ())), env=variables, cwd=cwd
         )
