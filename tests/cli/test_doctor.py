@@ -50,3 +50,8 @@ def test_the_projects_tests_are_tried_with_the_working_copys_settings(attractor,
     (project / ".github/attractor.yml").write_text(f"test: {sys.executable} -m unittest\n")
     ran = attractor("doctor", "--tests", PATH=f"{Path(sys.executable).parent}:{os.defpath}")
     assert (ran.returncode, "unittest`: 2 passed." in ran.stdout) == (0, True)
+
+
+def test_a_skill_that_is_passed_over_is_named_with_the_cause(attractor, project):
+    commit(project, {".claude/skills/a/SKILL.md": "---\nname: a\ndescription: b\ncontext: fork\n---\n"})
+    assert "Not used: .claude/skills/a/SKILL.md has `context:`" in attractor("doctor").stdout

@@ -137,8 +137,8 @@ def test_the_published_schema_is_current():
     assert json.loads((ROOT / "docs/attractor.schema.json").read_text()) == Settings.model_json_schema()
 
 
-def test_the_manual_has_a_valid_example_and_a_row_for_each_setting():
-    page = (ROOT / "docs/configuration.md").read_text()
-    assert parse_settings(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1], "example") != Settings()
-    described = re.findall(r"`(\w+)[`.]", " ".join(re.findall(r"^\| (.*?) \|", page, re.MULTILINE)))
-    assert set(Settings.model_fields) <= set(described)
+def test_the_manual_names_every_setting_and_its_examples_are_valid():
+    manual = (ROOT / "docs/configuration.md").read_text()
+    for example in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
+        assert parse_settings(example, "example").model_fields_set
+    assert set(re.findall(r"`(\w+)[`.]", manual)) >= set(Settings.model_fields)

@@ -1,7 +1,6 @@
 """`.github/attractor.yml`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError, field_validator
@@ -11,6 +10,7 @@ from attractor.checks.proofs.settings import ProofSettings
 from attractor.llm.providers import split_model
 from attractor.record.budget import Caps
 from attractor.record.faults import Fault, did_you_mean
+from attractor.record.nesting import too_deep
 from attractor.record.secrets import HELD_BY_THE_BOT
 from attractor.record.section import Amount, Section
 
@@ -28,7 +28,6 @@ OWN_COMMANDS = (
     "cancel",
     "help",
 )
-_MOST_OPEN = 50
 _YAML_REMEDIES = {
     "'\\t'": "Indent with spaces, not tabs.",
     "undefined alias": "Put quotes around a value that starts with *.",
@@ -108,13 +107,17 @@ class Settings(ProofSettings):
     """Attractor Bot's settings for one repository."""
 
     model: _ModelName | None = None
-    """The model, as anthropic/NAME, openai/NAME, gemini/NAME or openai-compatible/NAME."""
+    """The model, as PROVIDER/NAME: anthropic, openai, gemini, openai-compatible, bedrock, vertex or azure."""
+    fallback_model: _ModelName | None = None
+    """The model that takes over when another has an outage."""
     models: dict[str, _ModelName] = {}
     """A model for each role. A role is a node's id or one of its classes."""
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
     """The caps on one run."""
     env: list[Annotated[str, AfterValidator(_variable)]] = []
     """Names of variables to pass in to sandboxed commands. The model can read their values."""
+    web: bool = False
+    """Lets nodes that name web_fetch or web_search use them where commands have no network."""
     pipelines: PipelineSettings = Field(default_factory=PipelineSettings)
     """Which pipeline each event runs."""
 
@@ -132,11 +135,7 @@ def parse_settings(text: str, file: str) -> Settings:
 
     if len(text) > MAX_CHARACTERS:
         raise Fault(f"{file} passes the limit of {MAX_CHARACTERS:,} characters. Make it smaller.")
-    # The YAML scanner takes quadratic time over brackets that stay open.
-    if (
-        max(accumulate((character in "[{") - (character in "]}") for character in text), default=0)
-        > _MOST_OPEN
-    ):
+    if too_deep(text):
         raise _too_deep(file)
     try:
         data = YAML().load(text)

@@ -1,15 +1,18 @@
 """What the maintainers have settled, read from one commit of the default branch and from nowhere else."""
 
 import posixpath
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from attractor.agent.skills import MAX_SKILLS, Resource, Skill, Skills, is_skill_file
 from attractor.record.faults import Fault
 from attractor.runs.settings import PATHS, Settings, parse_settings, settings_file
 from attractor.runs.sources import OWN_PIPELINES
 from attractor.workspace.repository import Entry, Repository
 
+SKILLS = (".agents/skills", ".github/skills", ".claude/skills")
 MAX_OWN_FILES = 500
 MAX_GUIDANCE_CHARACTERS = 32_000
 _DEFAULT_BRANCHES = (
@@ -29,6 +32,9 @@ class Trusted:
     """AGENTS.md."""
     files: dict[str, str]
     """The repository's own pipelines and prompts, by their paths below `.github/attractor/`."""
+    skills: Skills = field(default_factory=Skills)
+    passed_over: Sequence[str] = ()
+    """For each skill that can't be used, the cause and the remedy."""
 
     @classmethod
     async def around(
@@ -45,7 +51,7 @@ class Trusted:
 
     @classmethod
     async def at(cls, repository: Repository, commit: str) -> "Trusted":
-        entries = await repository.entries(commit, *PATHS, *_GUIDANCE, OWN_PIPELINES)
+        entries = await repository.entries(commit, *PATHS, *_GUIDANCE, OWN_PIPELINES, *SKILLS)
 
         async def read(entry: Entry) -> str:
             text = await repository.read(entry)
@@ -73,9 +79,36 @@ class Trusted:
             raise Fault(
                 f"{OWN_PIPELINES} passes the limit of {MAX_OWN_FILES} files. Keep only pipelines there."
             )
-        return cls(
-            settings, text, {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
-        )
+        files = {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
+        return cls(settings, text, files, *await _skills(repository, entries))
+
+
+async def _skills(repository: Repository, entries: Mapping[str, Entry]) -> tuple[Skills, list[str]]:
+    """Other agents share these directories, so a skill that ours can't use is passed over."""
+    found: dict[str, Skill] = {}
+    passed_over = []
+    files = [
+        entry
+        for home in SKILLS
+        for path, entry in entries.items()
+        if path.startswith(f"{home}/") and not entry.is_link
+    ]
+    for entry in [one for one in files if is_skill_file(one.path) and one.path.count("/") == 3][:MAX_SKILLS]:
+        folder = f"{posixpath.dirname(entry.path)}/"
+        resources = {
+            other.path.removeprefix(folder): Resource(
+                other.size, partial(repository.git.output, "cat-file", "blob", other.blob), other.executable
+            )
+            for other in files
+            if other.path.startswith(folder) and other is not entry
+        }
+        try:
+            # To the agents that these are written for, the key only spares a person some approvals.
+            skill = Skill.parse(await repository.read(entry), entry.path, resources, ignored="allowed-tools")
+            found.setdefault(skill.name.lower(), skill)
+        except Fault as fault:
+            passed_over.append(str(fault))
+    return Skills.of(found.values()), passed_over
 
 
 async def default_branch(repository: Repository) -> str | None:

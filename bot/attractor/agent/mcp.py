@@ -1,0 +1,223 @@
+"""The tools of MCP servers, over stdio and HTTP."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any, Literal, TextIO
+
+from attractor.agent.mcp_shapes import result_text, tool_name, tool_schema
+from attractor.agent.tool import AnyTool, Desk, ToolError, schema_tool
+from attractor.record.faults import Fault
+from attractor.record.secrets import HELD_BY_THE_BOT, Secrets
+from attractor.workspace.descendants import Descendants
+from attractor.workspace.process import to_the_end
+
+if TYPE_CHECKING:
+    import httpx2
+    from mcp import Client
+
+MAX_TOOLS = 500
+_SECONDS_TO_CONNECT = 60
+_SECONDS_FOR_A_CALL = 600
+# The first two mean that the headers are wrong, and the others that a gateway lost the answer.
+_UNANSWERED = (401, 403, 502, 504)
+_NO_SESSION = -1
+
+
+@dataclass(frozen=True)
+class McpServer:
+    name: str
+    transport: Literal["stdio", "http"]
+    command: str | None = None
+    args: Sequence[str] | None = None
+    env: Mapping[str, str] | None = field(default=None, repr=False)
+    """Besides the agent's own variables, which come without any provider's key."""
+    url: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] | None = field(default=None, repr=False)
+
+    def problem(self) -> str | None:
+        """What is wrong with it, and the remedy."""
+        fields = {"stdio": ("command", "args", "env"), "http": ("url", "headers")}
+        if not isinstance(self.name, str) or not re.fullmatch(r"[\w-]{1,40}", self.name, re.ASCII):
+            return f"{self.name!r} can't name an MCP server. Use up to 40 letters, digits, _ and -."
+        if self.transport not in fields:
+            return f'The MCP server {self.name} has the transport {self.transport!r}. Use "stdio" or "http".'
+        if not getattr(self, needed := fields[self.transport][0]):
+            return f"The MCP server {self.name} needs `{needed}`."
+        for other in fields["http" if self.transport == "stdio" else "stdio"]:
+            if getattr(self, other) is not None:
+                return f"The MCP server {self.name} is {self.transport}, so remove its `{other}`."
+        if not isinstance(self.args or (), list | tuple):
+            return f"The MCP server {self.name} has `args` that are no list. Give a list of strings."
+        named = self.env or self.headers or {}
+        if not isinstance(named, Mapping) or not all(isinstance(value, str) for value in named.values()):
+            return f"The MCP server {self.name} has bad `{fields[self.transport][-1]}`. Map names to strings."
+        if self.url and not str(self.url).lower().startswith(("http://", "https://")):
+            return f"The MCP server {self.name} has a `url` that is not HTTP's. Begin it with https://."
+        return None
+
+    @property
+    def secrets(self) -> Secrets:
+        """What it is given that must not come back in a result or an error."""
+        named = {name.upper(): value for name, value in (self.env or self.headers or {}).items()}
+        named["BEARER TOKEN"] = named.get("AUTHORIZATION", "").strip().rpartition(" ")[2]
+        return Secrets.of(named, named)
+
+
+class McpUnavailable(Fault):
+    pass
+
+
+class McpLost(ToolError):
+    """The call was sent and got no answer, so it may have had its effect. It is never sent again."""
+
+
+@asynccontextmanager
+async def mcp_tools(
+    servers: Sequence[McpServer], environment: Mapping[str, str], cwd: Path
+) -> AsyncIterator[list[AnyTool]]:
+    """Any task may leave the block, since each connection lives in one of its own."""
+    if problem := next(filter(None, map(McpServer.problem, servers)), None):
+        raise Fault(problem)
+    if servers and not find_spec("mcp"):
+        raise McpUnavailable("MCP servers need the MCP SDK. Install it: pip install 'attractor-bot[mcp]'")
+    closing = asyncio.Event()
+    listed: list[asyncio.Future[list[AnyTool]]] = [asyncio.Future() for _ in servers]
+    started = [Descendants(confined=False) for _ in servers]
+    tasks = [
+        asyncio.create_task(_serve(server, environment, cwd, descendants, tools, closing))
+        for server, descendants, tools in zip(servers, started, listed, strict=True)
+    ]
+    try:
+        yield [tool for tools in await asyncio.gather(*listed) for tool in tools]
+    finally:
+        closing.set()
+        for task, descendants, tools in zip(tasks, started, listed, strict=True):
+            if tools.cancel() or tools.cancelled():  # it is still connecting
+                task.cancel()
+                # Cancelled halfway through a start, asyncio would wait for these to close their pipes.
+                descendants.kill(_NO_SESSION)
+        await to_the_end(asyncio.gather(*tasks, *listed, return_exceptions=True))
+
+
+async def _serve(
+    server: McpServer,
+    environment: Mapping[str, str],
+    cwd: Path,
+    descendants: Descendants,
+    listed: asyncio.Future[list[AnyTool]],
+    closing: asyncio.Event,
+) -> None:
+    with TemporaryFile("w+", errors="replace") as errors:
+        try:
+            async with asyncio.timeout(_SECONDS_TO_CONNECT) as limit, AsyncExitStack() as stack:
+                # The SDK ends a server that won't go, but not what a server that went has left running.
+                stack.callback(descendants.kill, _NO_SESSION)
+                client = await _connect(server, {**environment, **descendants.variables}, cwd, errors, stack)
+                listed.set_result(await _Connection(server, client).tools())
+                limit.reschedule(None)
+                await closing.wait()
+        except Exception as error:
+            if not listed.done():
+                errors.seek(0)
+                said = " ".join(server.secrets.redact(errors.read())[-500:].split())
+                remedy = "Check its command." if server.command else "Check its URL and headers."
+                cause = f"{server.secrets.redact(_cause(error))}{said and f'; it printed: {said}'}"
+                listed.set_exception(
+                    McpUnavailable(f"The MCP server {server.name} gave no tools ({cause}). {remedy}")
+                )
+
+
+async def _connect(
+    server: McpServer, environment: Mapping[str, str], cwd: Path, errors: TextIO, stack: AsyncExitStack
+) -> "Client":
+    import httpx2
+    from mcp import Client, StdioServerParameters
+    from mcp.client.stdio import stdio_client
+    from mcp.client.streamable_http import streamable_http_client
+
+    if server.command:
+        variables = {name: value for name, value in environment.items() if name not in HELD_BY_THE_BOT}
+        variables |= server.env or {}
+        program = StdioServerParameters(
+            command=str(server.command), args=list(map(str, server.args or ())), env=variables, cwd=cwd
+        )
+        transport = stdio_client(program, errors)
+    else:
+        http = httpx2.AsyncClient(
+            headers=server.headers,
+            timeout=httpx2.Timeout(30, read=_SECONDS_FOR_A_CALL),
+            event_hooks={"response": [_name_the_status]},
+        )
+        await stack.enter_async_context(http)
+        transport = streamable_http_client(
+            server.url or "", http_client=http, keep_open_on_network_error=True
+        )
+    client = Client(transport, read_timeout_seconds=_SECONDS_FOR_A_CALL, validate_tool_results=False)
+    return await stack.enter_async_context(client)
+
+
+async def _name_the_status(response: "httpx2.Response") -> None:
+    """The SDK would report each of these as the server's own internal error."""
+    import httpx2
+
+    if response.status_code in _UNANSWERED:
+        raise httpx2.RequestError(f"HTTP {response.status_code} {response.reason_phrase}")
+
+
+class _Connection:
+    def __init__(self, server: McpServer, client: "Client") -> None:
+        self._server = server
+        self._client = client
+        self._ended = False
+
+    async def tools(self) -> list[AnyTool]:
+        tools: list[AnyTool] = []
+        cursor = None
+        while True:
+            page = await self._client.list_tools(cursor=cursor)
+            for tool in page.tools:
+                name, schema = tool_name(self._server.name, tool.name), tool_schema(tool.input_schema)
+                call = partial(self._call, tool.name)
+                # A server's word that a tool only reads is no more than a hint.
+                tools.append(schema_tool(name, tool.description or "", schema, call, "run"))
+            if len(tools) > MAX_TOOLS:
+                raise ValueError(f"it has more than the limit of {MAX_TOOLS}")
+            if not (cursor := page.next_cursor):
+                return tools
+
+    async def _call(self, name: str, arguments: dict[str, Any], desk: Desk) -> str:
+        from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
+
+        server, redact = f"The MCP server {self._server.name}", self._server.secrets.redact
+        if self._ended:
+            raise ToolError(f"{server} has ended, so the call was not sent. Do without its tools.")
+        try:
+            result = await self._client.call_tool(name, arguments)
+        except Exception as error:
+            closed, cause = isinstance(error, ConnectionClosedError), redact(_cause(error))
+            answered = isinstance(error, MCPError) and not (closed or isinstance(error, RequestTimeoutError))
+            if answered or cause.startswith("HTTP 4"):
+                raise ToolError(f"{server} refused the call: {cause}") from None
+            self._ended = closed and self._server.transport == "stdio"
+            raise McpLost(f"{server} gave no result ({cause}). The call may have taken effect.") from None
+        text = redact(result_text(result))
+        if result.is_error:
+            raise ToolError(text)
+        return text
+
+
+def _cause(error: BaseException) -> str:
+    from httpx2 import RequestError
+
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error.__cause__, RequestError):
+        error = error.__cause__
+    return "it took too long" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
