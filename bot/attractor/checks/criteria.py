@@ -27,7 +27,7 @@ _ASIDE = re.compile(
     r"(?:notes?|(?:out of |not in )?scope|non-?goals?|context|background|references?|(?:open )?questions?):?",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"[-=_*](?: ?[-=_*]){2,}+")
+_RULE = re.compile(r"[-=_*](?>(?: ?[-=_*]){2,})")
 _BOLD_LEVEL = 7
 
 

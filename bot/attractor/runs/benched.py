@@ -31,7 +31,9 @@ class Benched:
         cls, plan: Plan, cleared: Cleared, proofs: Proofs, stack: AsyncExitStack
     ) -> "Benched | None":
         """None if the run has no use for drafts."""
-        if plan.choices.simulate or not (plan.destination or any(map(needs_a_bench, cleared.nodes))):
+        replaced = {kind.name for kind in plan.extensions.node_types}
+        ours = (node for node in cleared.nodes if node.type not in replaced)
+        if plan.choices.simulate or not (plan.destination or any(map(needs_a_bench, ours))):
             return None
         settings, repository = plan.trusted.settings, await Repository.open(plan.cwd, plan.environment)
         opened = await stack.enter_async_context(

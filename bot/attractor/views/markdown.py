@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_LIVE_WORD = re.compile(r"@\w|#\d|gh-\d|://|www\.|(?<!\w)/attractor", re.IGNORECASE)
+_LIVE_WORD = re.compile(r"@\w|#\d|gh-\d|://|www\.|/attractor", re.IGNORECASE)
 _SPECIAL = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _OPENS_A_BLOCK = re.compile(r"^(\d*)([-+=.):])")
