@@ -1,6 +1,13 @@
 import pytest
 
-from attractor.checks.suites.layout import inner_tests, configures_tests, is_runnable, is_test, may_configure, nearby
+from attractor.checks.suites.layout import (
+    configures_tests,
+    inner_tests,
+    is_runnable,
+    is_test,
+    may_configure,
+    nearby,
+)
 
 RUNNABLE = """tests/test_a.py app/tests.py test/res.send.js src/a.spec.tsx a_test.go tests/it.rs
     src/test/java/ATest.java"""
@@ -77,6 +84,6 @@ def test_nearby_tests_share_a_name_or_a_directory_with_the_change():
 
 
 def test_tests_inside_a_rust_file_are_its_examples_and_its_test_module():
-    text = "/// Adds.\n/// assert_eq!(add(1), 2);\nfn add() {}\n#[cfg(test)]\nmod tests {\n    fn one() {}\n}\n"
-    assert inner_tests("src/lib.rs", text) == ["/// assert_eq!(add(1), 2);", "mod tests {", "fn one() {}", "}"]
+    text = "/// A.\n/// assert!(add());\nfn add() {}\n#[cfg(test)]\nmod tests {\n    fn one() {}\n}\n"
+    assert inner_tests("src/lib.rs", text) == ["/// assert!(add());", "mod tests {", "fn one() {}", "}"]
     assert inner_tests("lib.go", text) == []
