@@ -1,6 +1,7 @@
 """Runs a review that is owed, and posts it once."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 
 from attractor.github.api import NoAnswer, Rejected
@@ -8,6 +9,7 @@ from attractor.github.models import DraftReview, PostedReview, Pull
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Report, Runner
 from attractor.jobs.review_draft import draft_review, review_text
+from attractor.llm.providers import adapter_of, find_endpoint
 from attractor.record.entries import Choices
 from attractor.record.faults import BudgetSpent, Fault
 from attractor.record.outcome import Status
@@ -68,11 +70,19 @@ async def review_and_publish(pull: Pull, pulls: Pulls, runner: Runner) -> Report
 async def _plan(pull: Pull, runner: Runner) -> Plan:
     repository = await Repository.open(runner.checkout, runner.environment)
     origin = await Origin.of(repository, runner.access.token)
-    base = await origin.fetch_change(pull.base_branch, pull.head, also=pull.default_branch)
+    fetching = origin.fetch_change(pull.base_branch, pull.head, also=pull.default_branch)
+    base, _ = await asyncio.gather(fetching, _load_the_likely_sdk(runner))
     trusted = await Trusted.at(repository, tracking_ref(pull.default_branch))
     plan = review_plan(repository, trusted, runner.environment, runner.runs)
     plan = replace(plan, choices=Choices(may_run_code=not pull.from_fork, foreign=True), emit=runner.emit)
     return await reviewing(plan, repository, base, pull.head, f"{pull.title}\n\n{pull.body or ''}")
+
+
+async def _load_the_likely_sdk(runner: Runner) -> None:
+    """While git waits for the network. The settings, which may name another model, are not here yet."""
+    await asyncio.sleep(0.001)  # git starts first
+    with suppress(Fault):
+        adapter_of(find_endpoint(runner.environment.get("ATTRACTOR_MODEL", "").strip(), runner.environment))
 
 
 def _worth_posting(result: Result) -> bool:

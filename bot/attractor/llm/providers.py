@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -250,7 +250,12 @@ def context_window(endpoint: Endpoint) -> int:
     return window - 128_000 if window >= 400_000 and re.search("gpt-[5-9]", endpoint.name) else window
 
 
-def connect(endpoint: Endpoint) -> Model:
+def adapter_of(endpoint: Endpoint) -> Callable[[Endpoint], Model]:
+    """Imports the provider's SDK, which takes longer than anything else at the start of a run."""
     module, _, name = _PROVIDERS[endpoint.provider].adapter.partition(":")
-    model: Model = getattr(import_module(f"attractor.llm.{module}"), name)(endpoint)
-    return model
+    adapter: Callable[[Endpoint], Model] = getattr(import_module(f"attractor.llm.{module}"), name)
+    return adapter
+
+
+def connect(endpoint: Endpoint) -> Model:
+    return adapter_of(endpoint)(endpoint)
