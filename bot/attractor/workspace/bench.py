@@ -64,6 +64,8 @@ class Bench:
     """Present in every checkout, from copies that no step can alter."""
     caches: list[Path]
     sources: dict[Path, Path] = field(default_factory=dict)
+    credentials: Collection[str] = ()
+    """Paths inside the sources that are not copied."""
 
     def station(self, name: str) -> "Station":
         return Station(self, self.directory / name)
@@ -173,7 +175,7 @@ class Station:
             await asyncio.to_thread(self._files.sweep)
             self._make_places()
             await self.git.with_settings(("checkout.workers", "0")).output("read-tree", "--reset", "-u", tree)
-            await asyncio.to_thread(self._files.fill, bench.sources)
+            await asyncio.to_thread(self._files.fill, bench.sources, bench.credentials)
             if bench.sandbox is None:
                 supplies.repoint(self._tree, [bench.store.repository.root, bench.directory / "setup/tree"])
             await asyncio.to_thread(self._files.seal)
@@ -219,11 +221,12 @@ async def bench(
         caches = supplies.own_caches(sandbox.home, [*kept, repository.root])
     ignored = await supplies.installed_in(repository.git, private)
     sources = {Path("tree", path): repository.root / path for path in ignored}
+    credentials = set(supplies.credentials_among(repository.root, ignored))
     with TemporaryDirectory(prefix="attractor-", ignore_cleanup_errors=True) as name:
         directory = Path(name).resolve()
         store = Store.create(repository, directory / "store")
         variables = clean_environment(environment, passed)
         try:
-            yield Bench(store, directory, variables, sandbox, ignored, caches, sources)
+            yield Bench(store, directory, variables, sandbox, ignored, caches, sources, credentials)
         finally:
             thin_out(directory)

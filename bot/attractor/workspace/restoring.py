@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -31,7 +31,7 @@ class Restorable:
                         Path(path).chmod(0o700)
                     Path(path).rename(f"{doomed}/{number}")
 
-    def fill(self, sources: Mapping[Path, Path]) -> None:
+    def fill(self, sources: Mapping[Path, Path], withheld: Container[str]) -> None:
         """Copies what is missing from each source to its place, which is relative to the root."""
         for place, source in sources.items():
             target = self.root / place
@@ -39,7 +39,7 @@ class Restorable:
             if os.path.realpath(target.parent) == str(target.parent):
                 with suppress(FileExistsError, NotADirectoryError):  # the tree has a file there
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    _copy_missing(str(source), str(target))
+                    _copy_missing(str(source), str(target), withheld)
 
     def seal(self) -> None:
         self._stamps = dict(self._walk(None))
@@ -69,7 +69,9 @@ def thin_out(root: Path) -> None:
         pool.map(partial(shutil.rmtree, ignore_errors=True), level)
 
 
-def _copy_missing(source: str, target: str) -> None:
+def _copy_missing(source: str, target: str, withheld: Container[str]) -> None:
+    if source in withheld:
+        return
     mode = os.lstat(source).st_mode
     if stat.S_ISDIR(mode):
         if not os.path.lexists(target):
@@ -80,6 +82,6 @@ def _copy_missing(source: str, target: str) -> None:
         for entry in list(os.scandir(source)):
             # A submodule's `.git` leads to its settings, which may hold credentials.
             if entry.name != ".git" and (entry.name not in present or entry.is_dir(follow_symlinks=False)):
-                _copy_missing(entry.path, f"{target}/{entry.name}")
+                _copy_missing(entry.path, f"{target}/{entry.name}", withheld)
     elif (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and not os.path.lexists(target):
         shutil.copy2(source, target, follow_symlinks=False)

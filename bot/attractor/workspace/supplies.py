@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatch
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch, translate
 from pathlib import Path
 
 from attractor.workspace.checkout import DEPENDENCIES
@@ -13,7 +13,12 @@ from attractor.workspace.store import GITLINK
 LITTER = ("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 """Never part of a change, and never carried from one tree to another."""
 
-_CREDENTIALS = (".env", ".env.*", ".envrc", ".netrc", ".npmrc", ".pypirc", "gha-creds-*", "*.pem", "*.key")
+_CREDENTIALS = """
+    .env .env.* .envrc .netrc .npmrc .pypirc .git-credentials .aws .ssh id_rsa id_ed25519
+    gha-creds-* *.pem *.key
+"""
+_CREDENTIAL = re.compile("|".join(map(translate, _CREDENTIALS.split())))
+_PACKAGES = frozenset({"node_modules", "site-packages", "vendor"})
 _POINTERS = [
     f"{environment}/{pattern}"
     for environment in (".venv", "venv")
@@ -44,9 +49,20 @@ async def installed_in(git: Git, private: Sequence[Path]) -> list[Path]:
         path
         for path in (*await ignored_in(git, *rules), *submodules)
         if os.path.lexists(git.directory / path)
-        and not any(fnmatch(path.name, pattern) for pattern in _CREDENTIALS)
+        and not _CREDENTIAL.match(path.name)
         and not any(other.is_relative_to(git.directory / path) for other in private)
     ]
+
+
+def credentials_among(root: Path, ignored: Sequence[Path]) -> Iterator[str]:
+    """Those deeper in these directories. Packages and submodules need theirs, such as certificates."""
+    for path in ignored:
+        if _PACKAGES.isdisjoint(path.parts) and not (root / path).is_symlink():
+            for parent, directories, files in os.walk(root / path):
+                if parent == str(root / path) and ".git" in files:
+                    break
+                yield from (f"{parent}/{name}" for name in (*directories, *files) if _CREDENTIAL.match(name))
+                directories[:] = [name for name in directories if name not in _PACKAGES]
 
 
 def repoint(tree: Path, origins: Sequence[Path]) -> None:

@@ -173,3 +173,13 @@ def test_a_simulation_needs_no_repository_and_reaches_the_exit(shop, name):
 @campaign
 def test_the_lane_works_without_the_sandbox(shop):
     assert proven(shop.base(approval=False).run("defect", sandbox=False))
+
+
+def test_credentials_in_an_ignored_directory_stay_behind_unless_a_package_or_setup_brought_them(shop):
+    hidden = ["local/.env", "local/deep/server.key", "local/.aws/credentials", ".venv/.pypirc"]
+    kept = ["local/data", ".venv/lib/site-packages/certifi/cacert.pem", "local/node_modules/a/test.key"]
+    shop.base(setup="touch local/made.pem").leave(dict.fromkeys(hidden + kept, "1"))
+    look = step("find local .venv -type f | LC_ALL=C sort > found")
+    assert shop.published(shop.run(line("look", look=look)), "found").split() == sorted(
+        [*kept, "local/made.pem"]
+    )
