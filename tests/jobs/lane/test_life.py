@@ -319,3 +319,20 @@ def test_a_cancelled_run_leaves_its_pull_request_for_the_next_run(lane):
     assert lane.lead.startswith("**Is this the right test?** The failing test is in #2.")
     assert lane.say("/attractor approve").outputs["result"] == "proven"
     assert len(lane.titles()) == 2
+
+
+@pytest.mark.campaign
+def test_a_job_that_is_killed_after_the_critic_does_not_ask_it_again(lane):
+    def critic(_):
+        lane.hub.before("POST", "receive-pack$", doomed.strike)
+        return act()
+
+    doomed = Doomed(lane, signal.SIGKILL)
+    lane.script(critic=[critic, act()])
+    lane.label()
+    event = lane.hub.comment(lane.issue, "/attractor approve")
+    job = lane.runner.wake(event, {"ATTRACTOR_POLL_SECONDS": "6"})
+    doomed.process = job.start()
+    assert job.finish(doomed.process).code == -signal.SIGKILL
+    lane.wake(event)
+    assert_proven_once(lane)

@@ -12,7 +12,7 @@ from attractor.checks.proofs.drafting import Drafting, outside_the_drafts
 from attractor.checks.proofs.green import green, regression
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import Lab
-from attractor.checks.proofs.objections import RaiseObjection, objections, raise_objection
+from attractor.checks.proofs.objections import RaiseObjection, noting_the_verdict, objections, raise_objection
 from attractor.checks.proofs.offering import ONLY, deliver, offer, report
 from attractor.checks.proofs.ready import ready
 from attractor.checks.proofs.red import red
@@ -118,7 +118,7 @@ class Proofs:
     async def in_checkout(self, visit: Visit, settle: Settle) -> Outcome:
         """Runs a step that needs the checkout."""
         await self._at_work()
-        return await _kept(self._drafts.step(visit, settle))
+        return noting_the_verdict(visit, await _kept(self._drafts.step(visit, settle)))
 
     async def deliver_the_rest(self) -> None:
         """For a pipeline that has no `work.offer` of its own."""

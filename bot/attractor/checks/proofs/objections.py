@@ -8,12 +8,14 @@ from attractor.agent.tool import Arguments, Desk, ToolError
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import Lab
 from attractor.checks.proofs.work import Work
+from attractor.engine.nodes import Visit
 from attractor.record.outcome import Outcome, Status
 from attractor.record.proposals import stable_id
 from attractor.record.transcript import FILE_NAME, Reply, read_transcript
 from attractor.record.work import Objection
 
 _MOST_IN_A_STEP = 3
+_REPORTED = "internal.reported"
 _NOT_RUN = (None, 126, 127)
 _MISTAKEN = re.compile(
     r"^bash: -c: line \d+: (syntax error|unexpected EOF)"
@@ -61,6 +63,18 @@ async def raise_objection(work: Work, lab: Lab, call: RaiseObjection, desk: Desk
     return f"Recorded, with this evidence:\n{shown}"
 
 
+def noting_the_verdict(visit: Visit, outcome: Outcome) -> Outcome:
+    """Only the transcript tells a verdict from prose, and a run goes to another machine without it."""
+    if all(
+        visit.graph.nodes[name].type != "check.objections" for name in visit.graph.successors(visit.node.id)
+    ):
+        return outcome
+    _, messages = read_transcript(visit.run.journal.directory / "steps" / visit.path / FILE_NAME)
+    replies = [message for message in messages if isinstance(message, Reply)]
+    reported = any(call.name == "report_outcome" for reply in replies[-1:] for call in reply.calls)
+    return outcome.model_copy(update={"context_updates": {**outcome.context_updates, _REPORTED: reported}})
+
+
 async def objections(inquiry: Inquiry) -> Outcome:
     """`check.objections` comes straight after the critic. One that gave no verdict has passed nothing."""
     work, critic = inquiry.work, inquiry.visit.memory.history[-1]
@@ -68,9 +82,7 @@ async def objections(inquiry: Inquiry) -> Outcome:
     if raised := _raised_in(work, critic.path):
         said = "\n\n".join(f"{objection.claim}\n{objection.shown}" for objection in raised)
         return await inquiry.refuted("critic", tree, f"The critic objects.\n{said}", "objection")
-    _, messages = read_transcript(work.journal.directory / "steps" / critic.path / FILE_NAME)
-    replies = [message for message in messages if isinstance(message, Reply)]
-    reported = any(call.name == "report_outcome" for reply in replies[-1:] for call in reply.calls)
+    reported = critic.outcome.context_updates.get(_REPORTED)
     if not reported or critic.outcome.status not in (Status.SUCCESS, Status.FAIL):
         reason = f"The critic gave no verdict. {critic.outcome.notes}"
         return await inquiry.refuted("critic", tree, reason, "no_verdict")
