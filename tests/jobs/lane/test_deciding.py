@@ -70,7 +70,7 @@ def test_a_command_means_what_the_state_of_the_run_allows(command, ticket, step)
     [
         ("approve", WAITING, Reply("too_early")),
         ("revise Cover zero.", WAITING, Reply("too_early")),
-        ("abandon", WAITING, GoOn("abandon", GATE.id)),
+        ("abandon", WAITING, End("abandoned")),
         ("approve", ANSWERED, None),
         ("approve", None, None),
         ("resume", STOPPED, None),

@@ -6,8 +6,22 @@ from dataclasses import replace
 
 import pytest
 
-from tests.lanes import BUGGY, FIXED, OLD_TESTS, STRONG, TEST_FILE, WEAK, act, specified
+from tests.jobs.conftest import NOTE
+from tests.lanes import (
+    BUGGY,
+    CHEAT,
+    FIXED,
+    OLD_TESTS,
+    STRONG,
+    TEST_FILE,
+    TOP_TESTS,
+    WEAK,
+    act,
+    done_means,
+    specified,
+)
 from tests.standins.github.clients import client, git
+from tests.standins.models import Call, Refuse
 from tests.standins.runner import COMMAND
 
 NO_KEY = {"OPENAI_API_KEY": None, "OPENAI_BASE_URL": None, "ATTRACTOR_MODEL": None}
@@ -334,3 +348,52 @@ def test_what_a_model_writes_is_neither_live_nor_secret_anywhere(lane):
     assert not re.search("@evil|#99|<img", "".join(plain))
     assert not re.search("@evil|#99|<img", re.sub(r"(?s)(`+).*?\1", "", "".join(marked_up)))
     assert "hunter2" not in "".join([*plain, *marked_up, *(job.stdout + job.stderr for job in jobs)])
+
+
+def patching(path, *lines):
+    patch = "\n".join(["*** Begin Patch", f"*** Update File: {path}", "@@", *lines, "*** End Patch"])
+    return Call("apply_patch", {"patch": patch})
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("outage", [False, True], ids=["as the model", "as the fallback"])
+def test_an_openai_model_takes_the_lane_with_patches(lane, outage):
+    *_, last = OLD_TESTS.splitlines()
+    added = (f"+{line}" for line in STRONG.removeprefix(OLD_TESTS).splitlines())
+    old, new, cheat = (text.splitlines()[1] for text in (BUGGY, FIXED, CHEAT))
+    lane.script(
+        write_test=act({}, patching(TEST_FILE, f" {last}", *added), done_means(), text="It has [2, 3]."),
+        blind_fix=act({}, patching("stats.py", f"-{old}", f"+{new}")),
+        cheat=act({}, patching("stats.py", f"-{old}", f"+{cheat}")),
+    )
+    lane.models.script = lambda request: Refuse(503) if "claude" in request.model else lane.model(request)
+    lane.runner.variables |= lane.models.environment("anthropic") | {"ATTRACTOR_MODEL": None}
+    first = "model: anthropic/claude-sonnet-4-5\nfallback_" if outage else ""
+    lane.settle(f"{first}model: openai/gpt-5")
+    lane.label()
+    assert "A deliberate cheat fails them." in lane.notice
+    assert lane.say("/attractor approve").outputs["result"] == "proven"
+    assert (lane.file(TEST_FILE), lane.file("stats.py")) == (STRONG, FIXED)
+    assert set(lane.model.calls.values()) == {1}
+    assert outage or all("apply_patch" in request.tools for _, request in lane.model.requests)
+    assert "[2, 3]" not in str(dict(lane.model.requests)["blind_fix"].body)
+
+
+@pytest.mark.campaign
+def test_the_receipts_command_repeats_a_proof_whose_bug_is_a_missing_module(lane):
+    broken = BUGGY.replace("    return sum", "    import maths\n    return sum")
+    lane.settle("approval: off", **{"stats.py": broken, TEST_FILE: TOP_TESTS})
+    lane.hub.edit_issue(lane.issue, "reporter", body="`mean` raises ModuleNotFoundError.")
+    lane.script(write_test=specified(STRONG, {"fails_with": "No module named"}))
+    job = lane.label()
+    assert job.outputs["result"] == "proven"
+    repeat_the_proof(lane, job)
+
+
+@pytest.mark.campaign
+def test_abandon_needs_no_model_and_offers_nothing_wherever_its_edge_leads(lane):
+    lane.bind(NOTE.replace("tidy -> done", 'tidy -> done  sure -> done [label="Abandon"]'))
+    lane.label("note")
+    lane.wake(lane.hub.comment(lane.issue, "/attractor abandon"), **NO_KEY)
+    assert lane.lead.startswith("**Abandoned.**")
+    assert (lane.pull.state, lane.run_refs) == ("closed", [])

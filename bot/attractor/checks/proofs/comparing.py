@@ -62,12 +62,21 @@ def not_red(test: Expected, results: Results, request: str, feature: bool) -> st
     if not messages:
         return f"{test.name} {_fared(cases)}." + ("" if cases else _seen(results))
     for message in messages:
-        sign = _UNSOUND.search(message) or (None if feature else _LACKING.search(message))
-        if sign and not _is_the_bug(sign, test, request):
+        if (sign := _sign(message, feature)) and not _is_the_bug(sign, test, request):
             return f"{test.name} fails for a mistake or a missing tool, which is no red:\n{_end(message)}"
     if not any(_plain(test.fails_with) in _plain(message) for message in messages):
         return f'{test.name} fails, but not with "{test.fails_with}":\n{_end(messages[0])}'
     return None
+
+
+def unusual_errors(tests: Iterable[Expected], results: Results, feature: bool) -> list[str]:
+    """Those in these tests' failures that are a red only if they were reported."""
+    cases = (case for test in tests for case in cases_of(test, results).values() if case.state == "failed")
+    return sorted({sign[0] for case in cases if (sign := _sign(case.message, feature))})
+
+
+def _sign(message: str, feature: bool) -> re.Match[str] | None:
+    return _UNSOUND.search(message) or (None if feature else _LACKING.search(message))
 
 
 def _is_the_bug(sign: re.Match[str], test: Expected, request: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from attractor.checks.proofs.definition import is_approved
 from attractor.checks.proofs.inquiry import Inquiry
+from attractor.checks.proofs.red import ERROR_IS_THE_BUG
 from attractor.checks.proofs.settings import CommitSettings
 from attractor.checks.proofs.work import Work
 from attractor.checks.prose import without_invisible
@@ -24,13 +25,17 @@ _LIVE = re.compile(
 
 def title_of(template: str, title: str, reference: str) -> str:
     """`title` may be a model's."""
-    inert = " ".join(_LIVE.sub(" ", without_invisible(title)).split()) or "Change the code"
+    inert = _inert(title) or "Change the code"
     return re.sub(r"\{(title|issue)\}", lambda found: inert if found[1] == "title" else reference, template)
 
 
-def message_of(title: str, settings: CommitSettings, author: Author) -> str:
+def _inert(text: str) -> str:
+    return " ".join(_LIVE.sub(" ", without_invisible(text)).split())
+
+
+def message_of(title: str, settings: CommitSettings, author: Author, body: str = "") -> str:
     sign_off = f"Signed-off-by: {author.name} <{author.email}>\n" if settings.sign_off else ""
-    return f"{title}\n\n{TRAILER}\n{sign_off}"
+    return "\n\n".join(filter(None, (title, _inert(body), f"{TRAILER}\n{sign_off}")))
 
 
 async def offer(inquiry: Inquiry) -> Outcome:
@@ -52,12 +57,14 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
     with_tests = await store.overlay(ground.tree, tests if work.keeps_tests_apart else {})
     stages = [(style.test_title, with_tests), *([(style.fix_title, candidate)] if holds == "all" else [])]
     head, tree, made = ground.tip or ground.base, ground.tree, []
+    # `attractor prove` has no issue to read, and learns from the commits which error was reported.
+    red = work.dossier.proofs.get("red")
+    body = " ".join(remark for remark in (red.remarks if red else ()) if remark.startswith(ERROR_IS_THE_BUG))
 
     async def commit(template: str, tree: str, *parents: str) -> str:
         subject = title_of(template, title, destination.reference)
-        name = await store.commit(
-            tree, parents, message_of(subject, style, destination.author), destination.author
-        )
+        message = message_of(subject, style, destination.author, "" if parents[1:] else body)
+        name = await store.commit(tree, parents, message, destination.author)
         made.append(Commit(id=name, title=subject))
         return name
 

@@ -11,6 +11,7 @@ from attractor.checks.proofs.comparing import (
     passes,
     ran,
     states_of,
+    unusual_errors,
 )
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import ended, trial
@@ -19,6 +20,8 @@ from attractor.checks.suites.results import Results
 from attractor.graph import values
 from attractor.record.outcome import Outcome, Status
 from attractor.record.work import Definition, Expected
+
+ERROR_IS_THE_BUG = "The bug is itself this error:"
 
 _LONGEST_PATCH = 6_000
 
@@ -75,6 +78,8 @@ async def red(inquiry: Inquiry) -> Outcome:
         return await no(trouble)
     if _not_red(inquiry, wanted, second) or states_of(wanted, second) != states_of(wanted, first):
         return await no("The tests gave other results, or other names, when run again. Make them repeatable.")
+    if errors := unusual_errors(wanted, first, work.adds_a_feature):
+        inquiry.remarks.append(f"{ERROR_IS_THE_BUG} {listed(errors)}.")
     inquiry.patch = await _taken_out(inquiry, tree)
     outcome = await inquiry.holds("red", tree, "The tests fail at the base, twice, for the stated reason.")
     return outcome if await work.layer(CHANGE) else outcome.model_copy(update={"preferred_label": "unfixed"})

@@ -58,11 +58,11 @@ def decide(
         return Reply("not_working" if ticket else "no_run")
     if word == "resume":
         return GoOn() if ticket else _again(wish, thread, bound)
-    if ticket and gate and (answer := answer_to(gate, wish)):
-        in_time = wish.id > ticket.asked_in or word == "abandon"
-        return GoOn(answer, gate.id) if in_time else Reply("too_early")
     if word == "abandon":
+        # Not by a gate's edge of that name, which needs a model's key, and may end in a push.
         return End("abandoned") if ticket else Reply("no_run")
+    if ticket and gate and (answer := answer_to(gate, wish)):
+        return GoOn(answer, gate.id) if wish.id > ticket.asked_in else Reply("too_early")
     if word == "review":
         return Review() if thread.is_pull(wish.on) else Reply("needs_pull")
     if start := _start(wish, bound):

@@ -83,7 +83,7 @@ class Turn:
         choice = gate.choose(step.answer) if gate and isinstance(step, GoOn) else None
         chosen = normal_label(choice.label) if choice else ""
         outdated = isinstance(step, Start) and ticket.issue != self._thread.digest
-        if ticket.criteria and chosen != "abandon":
+        if ticket.criteria:
             try:
                 outdated |= (await criteria_of(self._thread, self._setting)).digest != ticket.criteria
             except (BadCriteria, NoCriteria) as fault:
