@@ -24,6 +24,12 @@ _ROOMS = (3_000, 600, 80)
 """How many characters each long text gets. The first that lets the whole fit is used."""
 _TYPABLE = re.compile(r"(?!(?:help|status|pause|resume|cancel)\b)\w[\w-]*(?: [\w-]+)*")
 """A choice's words, if they read as a command that isn't taken already."""
+_PROVEN = re.compile(r"\A(Closes #\d+\.) \*\*Code has proven this change:.*? pass at (\w+)\.")
+
+
+def outdated(receipt: str) -> str:
+    """For a branch that has had more commits. Any other description is left as it is."""
+    return _PROVEN.sub(r"\1 **The proof below is of \2, and the branch has changed since.**", receipt)
 
 
 def _output(text: str, room: int, language: str = "") -> str:
@@ -143,6 +149,12 @@ class Account:
         if self.state != "finished" or not self.result or not self.commits:
             return self.state == "proven"
         return self.commits.proven or (not self.work.proofs and self.result.status is Status.SUCCESS)
+
+    @property
+    def tested(self) -> bool:
+        """The checks can hold with no test run, as when none is near and the suite is left to CI."""
+        trials = (trial for proof in proofs_of(self.work) for trial in proof.trials)
+        return bool(self.commits and self.commits.proven and any(one.counts.get("passed") for one in trials))
 
     @property
     def ok(self) -> bool:

@@ -133,6 +133,12 @@ def test_fix_works_on_the_bots_own_pull_request_even_if_asked_before_the_receipt
     lane.say("/attractor fix Add extra.py.", on=lane.pull)
     assert lane.titles()[1:] == ["Keep the fraction of a mean", "Address review comments"]
     assert (lane.pull.draft, lane.pull.body.startswith("Closes #1.")) == (False, True)
+    lane.script(address=act({"more.py": "A = 1\n"}))
+    lane.say("/attractor fix Add more.py.", on=lane.pull)
+    assert lane.pull.body.splitlines()[0] == (
+        f"Closes #1. **The proof below is of {lane.hub.log(lane.branch)[2].sha[:7]}, and the branch has "
+        "changed since.** The tests were approved by `octocat`."
+    )
 
 
 @pytest.mark.campaign
@@ -191,3 +197,41 @@ def test_a_gate_that_takes_text_gets_it_by_revise(lane):
     assert "Answer with `/attractor revise TEXT`." in lane.notice
     lane.say('/attractor revise $(touch A) "quoted"')
     assert lane.file("NOTE.txt") == '$(touch A) "quoted"\n'
+
+
+def test_settings_that_cannot_be_read_get_a_comment_and_lose_no_order(lane):
+    lane.bind(settings="aproval: off")
+    lane.hub.label(lane.issue, "bug")
+    lane.say("/attractor help", by="reporter", code=1)
+    assert lane.said("reply") == []
+    event = lane.hub.label(lane.issue, "note")
+    for _ in range(2):
+        lane.wake(event, 1)
+    [reply] = lane.said("reply")
+    assert lane.run_refs == []
+    assert 'attractor.yml:2: "aproval" is not a setting. Did you mean "approval"?' in reply
+    lane.bind()
+    assert lane.say("/attractor status").outputs["result"] == "waiting"
+    assert len(lane.models.requests) == 1
+
+
+@pytest.mark.campaign
+def test_a_fix_that_no_test_was_run_on_is_not_called_tested(lane):
+    lane.settle("regression: ci")
+    pull = open_pull(lane)
+    lane.script(address=act({"elsewhere/extra.py": "A = 1\n"}))
+    lane.say("/attractor fix Do it.", on=pull)
+    assert "No test has checked it." in lane.said("notice", pull)[0]
+
+
+@pytest.mark.campaign
+def test_a_pipeline_that_fails_after_its_push_says_that_it_pushed(lane):
+    lane.bind("""digraph {
+        start [shape=Mdiamond]  write [prompt="Write."]  offer [type="work.offer"]  done [shape=Msquare]
+        check [shape=parallelogram, tool_command="false"]
+        start -> write -> offer -> check  check -> done [condition="outcome=success"]
+    }""")
+    pull = open_pull(lane)
+    lane.say("/attractor note", on=pull, code=1)
+    assert lane.file("NOTE", "topic") == "rough"
+    assert "Its work is in the branch, unproven." in lane.said("notice", pull)[0]

@@ -16,7 +16,7 @@ from attractor.jobs.lane.wishes import labelled_pipeline
 from attractor.record.faults import Fault
 from attractor.record.journal import Journal
 from attractor.record.result import Result
-from attractor.views.account import Account
+from attractor.views.account import Account, outdated
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,8 @@ class Announcer:
         account = replace(account, ci_waits=await self.setting.api.login() == ACTIONS_LOGIN)
         if account.issue:
             pull, account = await self._pull_request(account)
+        elif account.commits and pull and pull.number != self.thread.number:
+            await self._outdate_receipt(pull.number)
         notice = 0
         # A closed issue may be locked too, and its run must still be let go.
         with suppress(Forbidden) if ticket.ending == "closed" else nullcontext():
@@ -109,6 +111,11 @@ class Announcer:
             wanted = "ready for review" if account.ready else "a draft"
             trouble = f"GitHub would not let the bot make the pull request {wanted}. Do that by hand."
             return pull, replace(account, trouble=trouble)
+
+    async def _outdate_receipt(self, number: int) -> None:
+        pull = await self.setting.pulls.get(number)
+        if pull.body and (body := outdated(pull.body)) != pull.body and not self.setting.runner.dry_run:
+            await self.setting.pulls.update(pull, body=body)
 
     async def _close(self, pull: Pull, head: str) -> Pull:
         """A pull request keeps its commits, so a branch that nobody has added to can go with it."""

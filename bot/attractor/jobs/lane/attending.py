@@ -10,8 +10,10 @@ from attractor.jobs.lane.lease import REFS, Lease, LeaseLost
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import Thread
 from attractor.jobs.lane.turn import Turn
+from attractor.jobs.lane.voice import Voice
 from attractor.jobs.lane.wishes import Wish, open_wishes
 from attractor.record.faults import Fault
+from attractor.views.replies import reply_text
 
 _PERMISSIONS = "`contents: write`, `issues: write` and `pull-requests: write`"
 _MOST_TURNS = 50
@@ -21,6 +23,9 @@ _SWEPT = 3
 async def attend(number: int, runner: Runner) -> Report:
     async with Api.open(runner.access, _PERMISSIONS) as api:
         setting = await Setting.of(runner, api)
+        if setting.unreadable:
+            await _tell_of_the_settings(number, setting)
+            raise setting.unreadable
         reports = await _attend(number, setting)
         if not reports:
             return skip("no label or command of a writer's is waiting")
@@ -59,6 +64,23 @@ async def _attend(number: int, setting: Setting) -> list[Report]:
             raise
         await lease.release(remembered=True)
     return reports
+
+
+async def _tell_of_the_settings(number: int, setting: Setting) -> None:
+    """It consumes nothing, so the first event after their repair does what was asked."""
+    thread = await Thread.read(number, setting.api, setting.issues, setting.pulls)
+    lease = Lease(setting.origin, thread.number, setting.runner)
+    consumed = (await lease.look()).consumed | thread.consumed
+    bound = await setting.labels_named(thread.issue.labels) | setting.trusted.settings.pipelines.by_label
+    wishes = await open_wishes(thread, consumed, bound, setting.issues)
+    if wishes and await lease.take():
+        try:
+            # Another job may have answered since the first look.
+            voice = Voice(setting, await Thread.read(number, setting.api, setting.issues, setting.pulls))
+            text = reply_text("bad_settings", str(setting.unreadable))
+            await voice.say("reply", wishes[-1].on, f"settings-{wishes[-1].key}", text, consumed)
+        finally:
+            await lease.release(remembered=thread.consumed.covers(lease.claim.consumed))
 
 
 async def _wishes(thread: Thread, lease: Lease, setting: Setting) -> list[Wish]:

@@ -1,5 +1,6 @@
 """What every part of one job shares."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from time import monotonic
 
@@ -8,7 +9,9 @@ from attractor.github.issues import Issues
 from attractor.github.models import Home
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Runner
+from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets
+from attractor.runs.settings import PATHS, Settings
 from attractor.runs.trusted import Trusted
 from attractor.workspace.origin import Origin, fetch_contents, tracking_ref
 from attractor.workspace.repository import Repository
@@ -24,6 +27,8 @@ class Setting:
     origin: Origin
     trusted: Trusted
     began: float
+    unreadable: Fault | None = None
+    """What is wrong with the repository's settings. Then `trusted` has the defaults, and nothing may run."""
 
     @classmethod
     async def of(cls, runner: Runner, api: Api) -> "Setting":
@@ -34,9 +39,18 @@ class Setting:
         default = tracking_ref(home.default_branch)
         await origin.fetch(f"+refs/heads/{home.default_branch}:{default}", depth=1)
         await fetch_contents(origin.git, default)
-        return cls(
-            runner, api, issues, Pulls(api), home, origin, await Trusted.at(repository, default), began
-        )
+        try:
+            trusted, unreadable = await Trusted.at(repository, default), None
+        except Fault as fault:
+            trusted, unreadable = Trusted(Settings(), "", {}), fault
+        return cls(runner, api, issues, Pulls(api), home, origin, trusted, began, unreadable)
+
+    async def labels_named(self, labels: Iterable[str]) -> dict[str, str]:
+        """Those that the settings mention, and so may bind even if they can't be read."""
+        repository = self.origin.repository
+        entries = await repository.entries(tracking_ref(self.home.default_branch), *PATHS)
+        text = "\n".join([await repository.read(entry) for entry in entries.values()]).lower()
+        return {label: "" for label in map(str.lower, labels) if label in text}
 
     @property
     def secrets(self) -> Secrets:
