@@ -1,6 +1,7 @@
 """Making an agent: its options, what it captures, and its system prompt."""
 
 import asyncio
+import gc
 import os
 import pickle
 import shutil
@@ -13,7 +14,7 @@ from attractor import AgentError, AgentOptions, create_agent
 from attractor.agent import BUILTIN_TOOLS, McpServer, Tool
 from tests.agent.hosts import Host, call, declared, synchronous, watch
 from tests.repositories import commit
-from tests.standins.models import ModelStandIn, Say
+from tests.standins.models import ModelStandIn, Refuse, Say
 
 
 async def nothing(arguments, context):
@@ -53,6 +54,7 @@ def test_every_name_of_the_library_can_be_imported_from_one_place():
         ({"additional_directories": ["absent"]}, "project/absent", "Create it"),
         ({"skills": ["absent"]}, "skills", "Create it"),
         ({"sessions_directory": "/dev/null/sessions"}, "sessions_directory", "may write"),
+        ({"sessions_directory": "/usr", "additional_directories": ["/usr"]}, "where the agent", "outside"),
         ({"environment": {"A=secret": "x"}}, "'A=...'", '"="'),
         ({"environment": {"": "x"}}, "environment", '"="'),
         ({"environment": {"PORT": 80}}, "PORT", "string"),
@@ -142,17 +144,91 @@ async def test_two_agents_with_their_own_keys_and_directories_run_side_by_side(h
     assert (dict(os.environ), Path.cwd()) == before
 
 
+@synchronous
+async def test_a_misspelled_provider_in_a_models_name_is_refused(host):
+    options = host.options(model="antropic/claude-sonnet-5-6")
+    options.provider = None
+    with pytest.raises(AgentError, match='Did you mean "anthropic"'):
+        await create_agent(options)
+
+
+@synchronous
+async def test_a_session_works_on_when_its_caller_has_let_go_of_the_agent(host):
+    commit(host.directory, {"a": "a"})
+    session = await (await create_agent(host.options())).create_session()
+    gc.collect()
+    host.script([call("bash", command="git status")])
+    async with session:
+        assert (await watch(await session.start_turn("Go."))).outcomes == ["completed"]
+
+
+def test_an_agent_is_refused_outside_the_event_loop_that_made_it(host):
+    async def begin():
+        agent = await host.agent(tools=[])
+        return agent, await agent.create_session()
+
+    agent, session = asyncio.run(begin())
+    for use in (agent.create_session(), session.run("Go.")):
+        with pytest.raises(AgentError, match=r"another event loop.*one asyncio\.run"):
+            asyncio.run(use)
+    asyncio.run(agent.close())
+
+
+@pytest.mark.parametrize("file", ["project/a.json", "project/part/a.json", "extra/a.json"])
+@synchronous
+async def test_a_credentials_file_that_the_model_could_read_is_refused(host, tmp_path, monkeypatch, file):
+    commit(host.directory, {"part/a": "a"})
+    (tmp_path / "extra").mkdir()
+    monkeypatch.chdir(tmp_path)
+    cloud = host.variables("vertex") | {
+        "CLOUDSDK_AUTH_ACCESS_TOKEN": "",
+        "GOOGLE_APPLICATION_CREDENTIALS": file,
+    }
+    options = {"working_directory": "project/part", "additional_directories": ["../../extra"], "tools": []}
+    with pytest.raises(AgentError, match="where a model could read it"):
+        await host.agent("vertex", model="claude-sonnet-5-6", environment=cloud, **options)
+    session = await host.session(environment=cloud, **options)
+    monkeypatch.chdir("/")
+    with pytest.raises(AgentError, match="where a model could read it"):
+        await session.set_model("vertex", "claude-sonnet-5-6")
+
+
+@synchronous
+async def test_a_key_that_the_provider_quotes_is_not_in_the_error(host):
+    seen = await host.turn(Refuse(400, f"{'.' * 290}{host.models.key} is over its quota"), tools=[])
+    assert (seen.code, host.models.key[:9] in repr(seen.events)) == ("provider_failed", False)
+
+
+@synchronous
+async def test_a_repository_that_commands_cannot_take_over_is_not_blamed_on_the_provider(host):
+    commit(host.directory, {"a": "a"})
+    session = await host.session()
+    commit(host.directory, {"b": "b"})
+    host.add(".git/rebase-merge/git-rebase-todo", "")
+    failure = (await session.run("Go.")).error
+    assert (failure.code, "rebase" in failure.message, "--" in failure.remedy) == (
+        "engine_unavailable",
+        True,
+        False,
+    )
+
+
 @pytest.mark.parametrize("sandbox", [True, False])
 @synchronous
 async def test_no_key_reaches_a_command_an_event_or_the_stored_session(host, sandbox):
     key = host.models.key
     host.add("leak", key)
     host.script([call("bash", command="env | rev"), call("read_file", path="leak")])
-    options = host.options(environment={"COPY": f"Bearer {key}", "OPENAI_API_KEY": "short", "OWN": "mine"})
+    given = {"COPY": f"Bearer {key}", "OPENAI_API_KEY": "short", "OWN": "mine"}
+    given |= {
+        "OTEL_EXPORTER_OTLP_HEADERS": f"team={key[1:]}",
+        "OPENAI_BASE_URL": f"http://a:{key[1:]}@127.0.0.1",
+    }
+    options = host.options(environment=given)
     async with await create_agent(options, sandbox=sandbox) as agent:
         seen = await watch(await (await agent.create_session()).start_turn(f"The key is {key}."))
     variables = host.results[0][::-1]
-    assert ("OWN=mine" in variables, key in variables, "_API_KEY" in variables) == (True, False, False)
+    assert ("OWN=mine" in variables, key[1:] in variables, "_API_KEY" in variables) == (True, False, False)
     assert key not in host.stored[0].read_text() + repr(seen.events) + repr(options) + host.results[1]
 
 

@@ -223,3 +223,20 @@ async def test_a_turn_that_cannot_be_stored_fails_and_so_does_the_next(host):
     seen = await watch(await session.start_turn("Go."))
     assert (seen.code, "sessions_directory" in seen.result.error.remedy) == ("internal_failed", True)
     assert await code_of(session.run("Again.")) == "internal_failed"
+
+
+@synchronous
+async def test_a_disk_that_is_full_for_a_moment_costs_one_turn_and_not_the_session(host):
+    agent = await host.agent(tools=[])
+    session = await agent.create_session(NAMED)
+    await session.run("First.")
+    file, aside = host.stored[0], host.home / "aside"
+    file.rename(aside)
+    file.symlink_to("/dev/full")
+    assert await code_of(session.run("Second.")) == "internal_failed"
+    aside.replace(file)
+    file.write_bytes(file.read_bytes() + b'{"kind":"beg')
+    assert await code_of(session.run("Third.")) == "internal_failed"
+    await session.close()
+    resumed = await agent.resume_session("my-session")
+    assert ((await resumed.run("Fourth.")).state, len(resumed.history)) == ("success", 2)

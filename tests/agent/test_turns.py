@@ -25,7 +25,7 @@ TOO_LONG = Refuse(400, "prompt is too long: 250000 tokens > 200000 maximum")
 
 def giving(result):
     async def handler(arguments, context):
-        if isinstance(result, Exception):
+        if isinstance(result, BaseException):
             raise result
         return result
 
@@ -75,6 +75,7 @@ async def test_a_turn_streams_its_text_its_reasoning_its_calls_and_its_usage(hos
         (ApprovalResponse("yes"), "invalid", "failure", "approval_invalid"),
         (True, "invalid", "failure", "approval_invalid"),
         (KeyError("oops"), "invalid", "failure", "approval_invalid"),
+        (asyncio.CancelledError(), "invalid", "failure", "approval_invalid"),
     ],
 )
 @synchronous
@@ -85,7 +86,7 @@ async def test_only_an_allow_lets_a_call_run(host, answer, decision, state, code
             WRITE.arguments,
             True,
         )
-        if isinstance(answer, Exception):
+        if isinstance(answer, BaseException):
             raise answer
         return answer
 
@@ -110,6 +111,8 @@ async def test_only_an_allow_lets_a_call_run(host, answer, decision, state, code
         (ToolOutcomeUnknown("It hung up."), "continue", "unknown", None),
         (ToolOutcomeUnknown("It hung up."), "stop", "unknown", "tool_completion_unknown"),
         (KeyError("user"), "continue", "failed", "tool_callback_failed"),
+        (asyncio.CancelledError(), "continue", "failed", "tool_callback_failed"),
+        ((TextPart("In a tuple."),), "stop", "completed", None),
         (7, "continue", "failed", "tool_result_invalid"),
         ("", "stop", "completed", None),
         ([TextPart("Half a pair: \ud83d")], "stop", "completed", None),
@@ -132,6 +135,36 @@ async def test_after_a_call_of_unknown_effect_the_model_may_only_look(host):
     tools = [giving(ToolOutcomeUnknown()), "read_file", "write_file"]
     seen = await host.turn([call("own")], [call("read_file", path="b"), WRITE], tools=tools)
     assert (seen.outcomes, seen.code) == (["unknown", "completed", "cancelled"], "tool_recovery_blocked")
+    assert seen.result.error.details == {"uncertain_call_id": seen.resolutions[0].call_id}
+
+
+@synchronous
+async def test_a_handler_that_has_met_a_failure_in_its_own_task_group_is_still_heard(host):
+    async def recover(arguments, context):
+        with suppress(ExceptionGroup):
+            async with asyncio.TaskGroup() as group:  # before Python 3.13, this leaves the task cancelling
+                group.create_task(giving(KeyError()).handler({}, context))
+        return "Recovered."
+
+    await host.turn([call("own")], tools=[declared("own", recover)])
+    assert host.results == ["Recovered."]
+
+
+@synchronous
+async def test_stop_also_ends_the_turn_at_a_command_that_fails_or_at_arguments_that_do_not_fit(host):
+    session = await host.session(tool_error_policy="stop")
+    for wrong in (call("bash", command="false"), call("read_file", file="a")):
+        host.script([wrong, WRITE])
+        seen = await watch(await session.start_turn("Go."))
+        assert (seen.code, seen.outcomes) == ("tool_failed", ["failed"])
+
+
+@synchronous
+async def test_a_handler_may_close_its_own_agent(host):
+    host.script([call("own"), WRITE])
+    agent = await host.agent(tools=[declared("own", lambda *_: agent.close()), "write_file"])
+    seen = await watch(await (await agent.create_session()).start_turn("Go."))
+    assert (seen.code, (host.directory / "a").exists()) == ("turn_cancelled", False)
 
 
 @synchronous
@@ -264,6 +297,8 @@ async def test_follow_ups_wait_until_the_model_has_finished_and_steering_does_no
         TurnInput([]),
         TurnInput(["text"]),
         TurnInput([TextPart("Go.")], budget=Budget(usd=0)),
+        TurnInput([TextPart("Go.")], budget=Budget(minutes=float("inf"))),
+        TurnInput([TextPart("Go.")], budget=Budget(tokens=0.5)),
         {"content": "Go."},
     ],
 )

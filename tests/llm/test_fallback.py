@@ -25,7 +25,7 @@ def variables(models, tmp_path):
 
 @pytest.fixture
 def run(variables, tmp_path):
-    def run(attributes="", environment=None, settings="", **options):
+    def run(attributes="", environment=None, settings="", cwd="", **options):
         commit(tmp_path / "project", {".github/attractor.yml": settings})
         graph = tmp_path / "two.dot"
         graph.write_text(
@@ -35,7 +35,7 @@ def run(variables, tmp_path):
         events = []
         result = attractor.run(
             graph,
-            cwd=tmp_path / "project",
+            cwd=tmp_path / "project" / cwd,
             logs_root=tmp_path / "run",
             environment=variables | (environment or {}),
             on_event=events.append,
@@ -103,7 +103,8 @@ def test_a_fallback_without_its_key_is_refused_before_any_call(models, run):
     assert models.requests == []
 
 
-def test_a_credentials_file_inside_the_project_is_refused_before_any_call(models, run, tmp_path):
+@pytest.mark.parametrize("cwd", ["", ".github"])
+def test_a_credentials_file_inside_the_project_is_refused_before_any_call(models, run, tmp_path, cwd):
     file = {
         "CLOUDSDK_AUTH_ACCESS_TOKEN": "",
         "GOOGLE_APPLICATION_CREDENTIALS": str(tmp_path / "project/a.json"),
@@ -112,6 +113,7 @@ def test_a_credentials_file_inside_the_project_is_refused_before_any_call(models
         run(
             settings="fallback_model: vertex/claude-sonnet-5-6",
             environment=models.environment("vertex") | file,
+            cwd=cwd,
         )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import anthropic
 
 from attractor.llm.errors import SDK_RETRIES
-from attractor.llm.model import Endpoint
+from attractor.llm.model import KEY_FILE, Endpoint
 from attractor.record.faults import Fault
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
@@ -63,7 +63,7 @@ def _bedrock(endpoint: Endpoint, **options: Any) -> Client:
 
 def _vertex(endpoint: Endpoint, **options: Any) -> Client:
     options |= {"region": endpoint.region, "project_id": endpoint.variable("ANTHROPIC_VERTEX_PROJECT_ID")}
-    if endpoint.key_variable != "GOOGLE_APPLICATION_CREDENTIALS":
+    if endpoint.key_variable != KEY_FILE:
         return anthropic.AsyncAnthropicVertex(access_token=endpoint.key, **options)
     try:
         info = json.loads(Path(endpoint.key).read_bytes())

@@ -59,7 +59,8 @@ class BrokenStream(Exception):
 
 
 def refused(endpoint: Endpoint, status: int, body: object) -> Exception:
-    said = _message(body)
+    # Gateways quote the key in all kinds of error.
+    said = endpoint.secrets.redact(_message(body))[:300]
 
     def says(pattern: str) -> bool:
         return bool(re.search(pattern, str(body), re.IGNORECASE))
@@ -99,4 +100,4 @@ def _message(body: object) -> str:
         body = body[0]
     while isinstance(body, dict):
         body = body.get("error") or body.get("message") or str(body)
-    return " ".join(str(body or "no message").split())[:300]
+    return " ".join(str(body or "no message").split())

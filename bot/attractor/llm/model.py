@@ -1,13 +1,19 @@
 """The one protocol that every model follows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 from typing import Any, Protocol
 
+from attractor.record.faults import Fault
+from attractor.record.secrets import Secrets
 from attractor.record.transcript import Message, Prompt, Reply
 
 MAX_OUTPUT_TOKENS = 16_000
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+KEY_FILE = "GOOGLE_APPLICATION_CREDENTIALS"
+"""The one key variable that holds a path."""
 PRICED_AS = {
     "anthropic": "anthropic",
     "openai": "openai",
@@ -67,6 +73,17 @@ class Endpoint:
     region: str = ""
     variables: tuple[tuple[str, str], ...] = ()
     """The provider's further variables that are set."""
+
+    @property
+    def secrets(self) -> Secrets:
+        return Secrets.of({self.key_variable: self.key, **dict(self.variables)})
+
+    def refuse_key_within(self, directories: Iterable[Path]) -> None:
+        if self.key_variable == KEY_FILE and any(map(Path(self.key).resolve().is_relative_to, directories)):
+            raise Fault(
+                f"{KEY_FILE} names a file in the project, where a model could read it. "
+                "Move it elsewhere, or set CLOUDSDK_AUTH_ACCESS_TOKEN in its place."
+            )
 
     def variable(self, name: str) -> str | None:
         return dict(self.variables).get(name)

@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Literal
 
-from attractor.llm.model import PRICED_AS, Endpoint, Model
+from attractor.llm.model import KEY_FILE, PRICED_AS, Endpoint, Model
 from attractor.record.faults import Fault, did_you_mean
 
 Family = Literal["anthropic", "openai", "gemini", "other"]
@@ -72,7 +72,7 @@ _PROVIDERS = {
     ),
     "vertex": _Provider(
         _CLAUDE,
-        ("CLOUDSDK_AUTH_ACCESS_TOKEN", "GOOGLE_APPLICATION_CREDENTIALS"),
+        ("CLOUDSDK_AUTH_ACCESS_TOKEN", KEY_FILE),
         "ANTHROPIC_VERTEX_BASE_URL",
         "https://{region}-aiplatform.googleapis.com/v1",
         family="anthropic",
@@ -190,9 +190,7 @@ def _check_characters(variables: Mapping[str, str]) -> None:
     """These go into HTTP headers, and the error of a library that refused one would quote it."""
     for variable, value in variables.items():
         lines = value.splitlines() if variable.endswith("_HEADERS") else [value]
-        if variable != "GOOGLE_APPLICATION_CREDENTIALS" and not all(
-            line.isascii() and line.isprintable() for line in lines
-        ):
+        if variable != KEY_FILE and not all(line.isascii() and line.isprintable() for line in lines):
             raise Fault(f"{variable} holds a character that no key has, such as a line break. Correct it.")
 
 

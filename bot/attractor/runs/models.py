@@ -15,6 +15,7 @@ from attractor.record.events import Notice
 from attractor.record.faults import Fault, Outage
 from attractor.runs.settings import Settings
 from attractor.workers.programs.choice import asks_a_model
+from attractor.workspace.in_place import root_around
 
 _COMPATIBLE = "openai-compatible"
 
@@ -79,12 +80,7 @@ class Models:
 
     def check(self, node: Node, project: Path) -> None:
         for endpoint in filter(None, (self.endpoint(node), self.fallback(node))):
-            in_a_file = endpoint.key_variable == "GOOGLE_APPLICATION_CREDENTIALS"
-            if in_a_file and Path(endpoint.key).resolve().is_relative_to(project.resolve()):
-                raise Fault(
-                    f"{endpoint.key_variable} names a file in the project, where a model could read it. "
-                    "Move it elsewhere, or set CLOUDSDK_AUTH_ACCESS_TOKEN in its place."
-                )
+            endpoint.refuse_key_within([root_around(project.resolve(), self._environment)])
 
     def _default(self) -> str | None:
         choices = self._choices

@@ -16,13 +16,12 @@ from attractor.agent.library.store import already_exists
 async def create_agent(options: AgentOptions, *, sandbox: bool = True) -> "Agent":
     """Gives an agent that is ready, or raises AgentError. `sandbox=False` lets commands run unconfined."""
     async with AsyncExitStack() as stack:
-        return Agent(await Setup.open(options, sandbox, stack), stack.pop_all())
+        return Agent(await Setup.open(options, sandbox, stack))
 
 
 class Agent:
-    def __init__(self, setup: Setup, resources: AsyncExitStack) -> None:
+    def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._resources = resources
         self._live: dict[str, Session] = {}
         self._closing: asyncio.Task[None] | None = None
 
@@ -75,10 +74,11 @@ class Agent:
         await self.close()
 
     async def _close(self) -> None:
-        async with self._resources:
+        async with self._setup.resources:
             await asyncio.gather(*(session.close() for session in list(self._live.values())))
 
     def _open(self) -> Setup:
         if self._closing:
             raise closed("agent")
+        self._setup.check_loop()
         return self._setup

@@ -8,10 +8,9 @@ from typing import Any
 BUDGET_SPENT = "bot.attractor.budget_spent"
 _CATEGORIES = {
     "lifecycle": "closed engine_unavailable",
-    "selection": "selector_rejected",
     "session": "session_id_invalid already_exists not_found session_in_use",
     "turn": f"busy stream_already_consumed turn_cancelled {BUDGET_SPENT}",
-    "input": "invalid_input image_unsupported",
+    "input": "invalid_input",
     "executor": "tool_callback_failed tool_result_invalid tool_failed tool_completion_unknown "
     "tool_recovery_blocked",
     "approval": "approval_denied approval_cancelled approval_unavailable approval_invalid",

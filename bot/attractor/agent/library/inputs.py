@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import cache
+from math import inf
 
 from pydantic import TypeAdapter
 
@@ -27,11 +28,13 @@ def checked(given: TurnInput | str, may_seed: bool) -> TurnInput:
         _check_parts("history", message.content)
     if not (texts_of(turn.content) or seed_of(turn)):
         raise invalid("content", "is empty", "Say what the agent should do.")
-    budget = turn.budget
     if not (
-        isinstance(budget, Budget) and all(type(n) in (int, float) and n > 0 for n in vars(budget).values())
+        isinstance(budget := turn.budget, Budget)
+        and all(type(cap) in (int, float) and 0 < cap < inf for cap in vars(budget).values())
+        and budget.tokens % 1 == 0
     ):
-        raise invalid("budget", "can't be used", "Give a Budget whose caps are positive numbers.")
+        remedy = "Give a Budget whose caps are positive and finite, with a whole number of tokens."
+        raise invalid("budget", "can't be used", remedy)
     return turn
 
 

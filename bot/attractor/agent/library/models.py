@@ -1,6 +1,7 @@
 """An agent's connections to its providers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from attractor.agent.library.errors import from_fault, invalid
 from attractor.agent.library.narration import Narrated, Narration
@@ -12,10 +13,14 @@ from attractor.record.budget import Budget
 from attractor.record.events import Listener, Notice
 from attractor.record.faults import Fault, did_you_mean
 
+_GATEWAY = "openai-compatible"
+
 
 class Models:
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], reach: Sequence[Path]) -> None:
+        """`reach` are the directories that the models can read."""
         self._environment = environment
+        self._reach = reach
         self._connected: dict[Endpoint, Model] = {}
         self._fallback: Endpoint | None = None
 
@@ -41,6 +46,7 @@ class Models:
         try:
             endpoint = find_endpoint(self._name(provider, model, usual), self._environment)
             if endpoint not in self._connected:
+                endpoint.refuse_key_within(self._reach)
                 self._connected[endpoint] = connect(endpoint)
         except Fault as fault:
             # The rest of a missing key's message is about workflows.
@@ -63,14 +69,17 @@ class Models:
             raise invalid("model", f"is {model!r}", "Give a model's name.")
         named = _provider(model) if "/" in model else ""
         # A gateway's own names look like ours.
-        if named not in NAMES or ("openai-compatible" == (provider or usual) != named):
-            return f"{provider or usual or self._likely(model, default)}/{model}"
+        if named not in NAMES or (_GATEWAY == (provider or usual) != named):
+            serving = provider or usual or self._likely(model, default)
+            if not provider and serving != _GATEWAY and (hint := did_you_mean(named, NAMES).strip()):
+                raise invalid("model", f'begins with "{named}", which is no provider', hint)
+            return f"{serving}/{model}"
         if provider and provider != named:
             raise invalid("model", f"is one of {named}, and provider is {provider}", "Make the two agree.")
         return model
 
     def _likely(self, model: str, default: str | None) -> str:
-        by_name = family(Endpoint("openai-compatible", model, "", "", ""))
+        by_name = family(Endpoint(_GATEWAY, model, "", "", ""))
         if by_name == "other" and not default:
             raise invalid("model", f'"{model}" has no provider', f"Set provider to one of {KNOWN}.")
         return _provider(default) if by_name == "other" else by_name

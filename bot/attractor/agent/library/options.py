@@ -11,9 +11,9 @@ from attractor.agent.library.errors import from_fault, invalid
 from attractor.agent.library.records import ApprovalHandler, Tool
 from attractor.agent.mcp import McpServer
 from attractor.agent.task import MAX_RESULT_BYTES
+from attractor.llm.model import EFFORTS
 from attractor.record.faults import did_you_mean
 
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _VARIABLE = re.compile(r"[^=\0]+")
 _NOT_HONOURED = {
     "storage": "Use sessions_directory.",

@@ -1,7 +1,5 @@
 """Makes each tool call a pair of events, and puts it to the caller's approval first."""
 
-import asyncio
-import inspect
 import json
 from collections.abc import Callable, Collection, Mapping
 from copy import deepcopy
@@ -9,15 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from uuid import uuid4
 
-from pydantic_core import from_json
-
 from attractor.agent.hooks import Halt, Run
 from attractor.agent.library import records
 from attractor.agent.library.errors import AgentError, error
 from attractor.agent.library.records import ApprovalHandler, ApprovalResolution, Source, ToolResolution
-from attractor.agent.library.toolset import HandlerError
+from attractor.agent.library.toolset import HandlerError, answer_of, stop_if_cancelled
 from attractor.agent.mcp import McpLost
 from attractor.agent.tool import Answer, Desk, Failed, ToolError
+from attractor.llm.adapter import json_object
 from attractor.record.transcript import ToolCall
 
 _LONGEST_SUMMARY = 4_096
@@ -64,7 +61,7 @@ class Oversight:
         # Some servers number the calls of each reply from 0.
         call_id = f"{call.id}-{len(self._ids)}" if call.id in self._ids else call.id
         self._ids.add(call_id)
-        arguments = _decoded(call.arguments)
+        arguments = json_object(call.arguments.strip() or "{}")
         shown = records.ToolCall(
             call_id, call.name, self.policy.sources.get(call.name, "built-in"), arguments or {}
         )
@@ -87,7 +84,7 @@ class Oversight:
             resolution = self._resolved(call_id, answer, desk)
         finally:
             self.emit("tool_result", records.ToolResultEvent(resolution))
-        _stop_if_cancelled()
+        stop_if_cancelled()
         if (failure := resolution.error) and (
             self.policy.stops_at_errors or failure.code in ("tool_callback_failed", "tool_result_invalid")
         ):
@@ -105,7 +102,7 @@ class Oversight:
         resolution = ApprovalResolution(request.request_id, "cancel")
         try:
             decided = await self._decision(request)
-            _stop_if_cancelled()
+            stop_if_cancelled()
             resolution = decided
         finally:
             self.emit("approval_decision", records.ApprovalDecision(resolution))
@@ -120,8 +117,7 @@ class Oversight:
         if not callable(approvals):
             return ApprovalResolution(request_id, approvals or "unavailable")
         try:
-            pending = approvals(deepcopy(request))
-            response = await pending if inspect.isawaitable(pending) else pending
+            response = await answer_of(approvals, deepcopy(request))
         except Exception as cause:
             return ApprovalResolution(request_id, "invalid", f"The handler raised {cause!r}.")
         if isinstance(response, records.ApprovalResponse) and response.decision in (
@@ -137,7 +133,10 @@ class Oversight:
             return None
         message = f"{call.name} was not run, since the effect of an earlier call is unknown."
         remedy = _REMEDIES["tool_completion_unknown"]
-        return error("tool_recovery_blocked", message, remedy, correlation_id=self._uncertain)
+        details = {"uncertain_call_id": self._uncertain}
+        return error(
+            "tool_recovery_blocked", message, remedy, correlation_id=self._uncertain, details=details
+        )
 
     def _resolved(self, call_id: str, answer: Answer, desk: Desk) -> ToolResolution:
         resolution = ToolResolution(call_id, "completed", text := desk.secrets.redact(str(answer)))
@@ -162,17 +161,3 @@ def cancelled() -> AgentError:
 
 def _failure(code: str, message: str, **more: Any) -> AgentError:
     return error(code, message, _REMEDIES[code], **more)
-
-
-def _stop_if_cancelled() -> None:
-    """A handler can swallow its cancellation, and nothing new may start after one."""
-    if (task := asyncio.current_task()) and task.cancelling():
-        raise asyncio.CancelledError
-
-
-def _decoded(arguments: str) -> dict[str, Any] | None:
-    try:
-        decoded = from_json(arguments.strip() or "{}", allow_inf_nan=False)
-    except ValueError:
-        return None
-    return decoded if isinstance(decoded, dict) else None

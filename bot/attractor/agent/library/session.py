@@ -17,6 +17,7 @@ from attractor.agent.library.records import SessionRecord, TextPart, TurnInput, 
 from attractor.agent.library.setup import Setup
 from attractor.agent.library.store import Kept, record_of
 from attractor.agent.library.turn import Course, Turn, result_of
+from attractor.agent.library.workplace import shell_in
 from attractor.agent.loop import Conclusion, Loop
 from attractor.agent.profiles import Profile
 from attractor.agent.task import Inbox, Task
@@ -36,7 +37,6 @@ class Session:
         self._inbox = Inbox()
         self._course: Course | None = None
         self._closed = False
-        self._unstored: OSError | None = None
         try:
             self._select(endpoint, reasoning_effort)
             self._scratch = Path(
@@ -158,7 +158,7 @@ class Session:
             task, self._briefing, lambda name, opening: kept.aside(f"{turn_id}-{name}", opening)
         )
         # A shell for each turn, so that it sees the user's commits, and they get the agent's.
-        async with self._setup.workspace.shell(writable=True) as shell:
+        async with shell_in(self._setup.workspace) as shell:
             shell = replace(shell, scratch=self._scratch)  # noqa: PLW2901
             desk = Desk(shell, None, turn_id, task.profile.command_seconds, kept.conversation.secrets)
             return await course.bounded(Loop(task, Ending(), kept.conversation, desk).work())
@@ -171,9 +171,6 @@ class Session:
             self._kept.conversation.write(ended)
             self._kept.conversation.sync()
             self._kept.turns.append((begun, ended))
-        except OSError as cause:
-            self._unstored = cause
-            raise
         finally:
             if self._closed:
                 self._release()
@@ -195,7 +192,8 @@ class Session:
 
     def _check_idle(self) -> None:
         self._check_open()
-        if self._unstored:
-            raise unstored(self._unstored)
+        self._setup.check_loop()
+        if failure := self._kept.conversation.failure:
+            raise unstored(failure)
         if self._course:
             raise error("busy", "A turn is running.", "Wait for it, steer it, or cancel it.", retryable=True)

@@ -1,14 +1,16 @@
 """All that an agent captures when it is made, and that its sessions share."""
 
+import asyncio
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 from attractor.agent.library import options as checks
-from attractor.agent.library.errors import from_fault, invalid
+from attractor.agent.library.errors import error, from_fault, invalid
 from attractor.agent.library.guidance import guidance
 from attractor.agent.library.models import Models
 from attractor.agent.library.options import AgentOptions
@@ -21,11 +23,14 @@ from attractor.agent.profiles import Profile
 from attractor.agent.skills import Skills
 from attractor.agent.system import Briefing, here_and_now
 from attractor.agent.tracing import Tracer, tracing
-from attractor.llm.model import Endpoint
+from attractor.llm.model import KEY_FILE, Endpoint
 from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets
 from attractor.workspace.checkout import Workspace
 from attractor.workspace.git_directory import is_repository
+from attractor.workspace.in_place import root_around
+
+_OF_OUR_CONNECTIONS = re.compile("(ANTHROPIC|ATTRACTOR|AZURE_OPENAI|GOOGLE_GEMINI|OPENAI|OTEL_EXPORTER)_")
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,12 +46,17 @@ class Setup:
     instructions: str | None
     skills: str
     user_directory: Path
+    resources: AsyncExitStack
+    """Held here, so that a session keeps them alive when its caller has let go of the agent."""
+    loop: asyncio.AbstractEventLoop
 
     @classmethod
     async def open(cls, options: AgentOptions, sandbox: bool, stack: AsyncExitStack) -> "Setup":
         checks.check(options)
         given = dict(options.environment or {})
         environment = {**os.environ, **given}
+        if file := environment.get(KEY_FILE, "").strip():
+            environment[KEY_FILE] = str(Path(file).absolute())
         here = checks.directory("working_directory", options.working_directory or ".", Path.cwd())
         others = [
             checks.directory("additional_directories", one, here)
@@ -55,13 +65,12 @@ class Setup:
         effort = checks.effort(options.reasoning_effort, "medium")
         toolset = Toolset.of(options.tools, environment)
         skills = _skills(options, here, toolset)
-        models = Models(environment)
+        reach = [root_around(here, environment), *others]
+        models = Models(environment, reach)
         stack.push_async_callback(models.close)
         endpoint = models.begin(options.provider, options.model, options.reasoning_effort)
-        # Commands get the caller's variables, but no key, under whatever name.
-        keys = Secrets.of(environment)
-        passed = [name for name, value in given.items() if not keys.found_in(value)]
-        store = Store(_sessions_directory(options, environment, here), Secrets.of(environment, passed))
+        passed = _for_commands(given, Secrets.of(environment))
+        store = Store(_sessions_directory(options, environment, here, reach), Secrets.of(environment, passed))
         try:
             workspace = await open_workspace(
                 stack, [here, *others], environment, passed, store.directory, toolset, sandbox
@@ -88,7 +97,15 @@ class Setup:
             options.instructions,
             skills,
             users,
+            stack.pop_all(),
+            asyncio.get_running_loop(),
         )
+
+    def check_loop(self) -> None:
+        """A loop that ends takes the sandbox and the connections with it."""
+        if asyncio.get_running_loop() is not self.loop:
+            remedy = "Create it and use it within one asyncio.run()."
+            raise error("engine_unavailable", "The agent was made in another event loop.", remedy)
 
     def briefing(self, profile: Profile) -> Briefing:
         """Reads the AGENTS.md files as they now are."""
@@ -105,6 +122,16 @@ class Setup:
             {name: value for name, value in surroundings.items() if value},
             self.instructions,
         )
+
+
+def _for_commands(given: Mapping[str, str], keys: Secrets) -> list[str]:
+    """The caller's variables, but no key under whatever name, and none that signs the agent in somewhere."""
+    return [
+        name
+        for name, value in given.items()
+        if not keys.found_in(value)
+        and not (_OF_OUR_CONNECTIONS.match(name) and (name.endswith("_HEADERS") or "@" in value))
+    ]
 
 
 def _skills(options: AgentOptions, here: Path, toolset: Toolset) -> str:
@@ -124,15 +151,17 @@ def _skills(options: AgentOptions, here: Path, toolset: Toolset) -> str:
     return skills.listing
 
 
-def _sessions_directory(options: AgentOptions, environment: Mapping[str, str], here: Path) -> Path:
+def _sessions_directory(
+    options: AgentOptions, environment: Mapping[str, str], here: Path, reach: Sequence[Path]
+) -> Path:
     if options.sessions_directory:
         directory = Path(os.path.expanduser(options.sessions_directory)).resolve()  # noqa: PTH111
     else:
         project = f"{here.name[:40]}-{sha256(bytes(here)).hexdigest()[:12]}"
         directory = (_users(environment, "XDG_STATE_HOME", ".local/state") / "sessions" / project).resolve()
     remedy = "Name a directory outside the working directory, that you may write to."
-    if directory == here:
-        raise invalid("sessions_directory", "is the working directory", remedy)
+    if directory in reach or (here.is_relative_to(directory) and directory.is_relative_to(reach[0])):
+        raise invalid("sessions_directory", "is where the agent works", remedy)
     try:
         directory.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as cause:

@@ -3,8 +3,8 @@
 import logging
 import re
 import shutil
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,12 +33,36 @@ _LOG = logging.getLogger("attractor")
 _ID = re.compile(r"[a-z0-9][a-z0-9-]{7,63}")
 
 
+class _Guarded(Conversation):
+    """A write that failed may have left half a line, or a call without its result. Nothing may follow it."""
+
+    failure: OSError | None = None
+
+    def write(self, entry: Entry) -> None:
+        with self._guard():
+            super().write(entry)
+
+    def sync(self) -> None:
+        with self._guard():
+            super().sync()
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        if self.failure:
+            raise self.failure
+        try:
+            yield
+        except OSError as cause:
+            self.failure = cause
+            raise
+
+
 @dataclass
 class Kept:
     """One session's past, and the means to add to it."""
 
     id: str
-    conversation: Conversation
+    conversation: _Guarded
     directory: Path | None = None
     opening: Opening | None = None
     turns: list[tuple[TurnBegun, TurnEnded]] = field(default_factory=list)
@@ -79,7 +103,7 @@ class Store:
         taken = already_exists(session_id)
         if self._exists(session_id):
             raise taken
-        kept = Kept(session_id, Conversation(None, self.secrets, []))
+        kept = Kept(session_id, _Guarded(None, self.secrets, []))
         if parent:
             kept.conversation.messages += parent.conversation.messages
             kept.opening, kept.turns = parent.opening, list(parent.turns)
@@ -91,9 +115,7 @@ class Store:
                     raise taken
                 past = (parent.directory / FILE_NAME).read_bytes() if parent and parent.directory else b""
                 (directory / FILE_NAME).write_bytes(past)
-                kept.conversation = Conversation(
-                    directory / FILE_NAME, self.secrets, kept.conversation.messages
-                )
+                kept.conversation = _Guarded(directory / FILE_NAME, self.secrets, kept.conversation.messages)
                 kept.conversation.sync()
                 sync_directory(directory)
                 sync_directory(self.directory)
@@ -103,7 +125,7 @@ class Store:
     def resume(self, session_id: str) -> Kept:
         with ExitStack() as hold:
             directory = self._take(session_id, hold)
-            kept = Kept(session_id, Conversation(directory / FILE_NAME, self.secrets, []), directory)
+            kept = Kept(session_id, _Guarded(directory / FILE_NAME, self.secrets, []), directory)
             try:
                 _restore(kept, map(entry_in, whole_lines(directory / FILE_NAME)))
             except ValueError:

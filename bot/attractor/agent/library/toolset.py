@@ -1,9 +1,10 @@
 """An agent's tools, from its three sources."""
 
+import asyncio
 import inspect
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,6 +67,22 @@ class Toolset:
         return [profile.edit_tool if tool is EDIT_FILE and not self.named else tool for tool in self.tools]
 
 
+async def answer_of(handler: Callable[..., object], *arguments: object) -> object:
+    """A caller's handler gets a task of its own, so that no cancellation within it passes for the turn's."""
+    result = handler(*arguments)
+    try:
+        return await asyncio.ensure_future(result) if inspect.isawaitable(result) else result
+    except asyncio.CancelledError as cause:
+        stop_if_cancelled()
+        raise RuntimeError("something that it waited for was cancelled") from cause
+
+
+def stop_if_cancelled() -> None:
+    """A handler can swallow its cancellation, and nothing new may start after one."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
 def _declared(tool: Tool) -> AnyTool:
     name, handler = tool.name, tool.handler
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
@@ -80,8 +97,7 @@ def _declared(tool: Tool) -> AnyTool:
         if wrong := next(validator.iter_errors(arguments), None):
             raise ToolError(f"{name} was not run. {wrong.json_path}: {wrong.message[:500]}.")
         try:
-            result = handler(arguments, ToolContext(desk.call_id))
-            return _text(name, await result if inspect.isawaitable(result) else result)
+            return _text(name, await answer_of(handler, arguments, ToolContext(desk.call_id)))
         except HandlerError:
             raise
         except ToolFailed as failure:
@@ -117,7 +133,7 @@ def _validator(name: str, schema: object) -> Any:
 def _text(name: str, result: object) -> str:
     if isinstance(result, str):
         return result
-    if isinstance(result, list) and all(isinstance(part, TextPart) for part in result):
+    if isinstance(result, list | tuple) and all(isinstance(part, TextPart) for part in result):
         return "\n".join(str(part.text) for part in result)
     said = f"The handler of {name} returned a {type(result).__name__}, and not text."
     raise HandlerError("tool_result_invalid", said)

@@ -155,7 +155,7 @@ def _failure_in(conclusion: Conclusion) -> AgentError | None:
 
 def _error_for(cause: Exception) -> AgentError:
     match cause:
-        case Halt(reason=AgentError() as reason):
+        case (AgentError() as reason) | Halt(reason=AgentError() as reason):
             return reason
         case BudgetSpent():
             remedy = "Start another turn to go on. TurnInput(budget=Budget(...)) sets its caps."

@@ -1,16 +1,19 @@
 """Where an agent works, and whether its commands are confined."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attractor.agent.library.errors import error
+from attractor.agent.library.errors import error, from_fault
 from attractor.agent.library.toolset import Toolset
 from attractor.record.faults import Fault
-from attractor.workspace.checkout import Workspace
+from attractor.workspace.checkout import Shell, Workspace
 from attractor.workspace.files import Files
 from attractor.workspace.in_place import in_place
+
+_FOR_THE_TERMINAL = re.compile(r" \(see --cwd\)|, or add --no-sandbox")
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,30 @@ async def open_workspace(
             if toolset.has("bash"):
                 raise error(
                     "engine_unavailable",
-                    f"bash can't be confined here. {str(fault).partition(' Work in a project')[0]}",
+                    f"bash can't be confined here. {_FOR_THE_TERMINAL.sub('', str(fault))}",
                     "Put that right, or leave bash out of tools, or let commands run unconfined with "
                     "create_agent(options, sandbox=False).",
                 ) from None
     return await opened(sandboxed=False)
+
+
+@asynccontextmanager
+async def shell_in(workspace: Workspace) -> AsyncIterator[Shell]:
+    """Tells the workspace's faults from those of the work within, which are the provider's."""
+    stack = AsyncExitStack()
+    with _unavailable():
+        shell = await stack.enter_async_context(workspace.shell(writable=True))
+    try:
+        yield shell
+    finally:
+        with _unavailable():
+            await stack.aclose()
+
+
+@contextmanager
+def _unavailable() -> Iterator[None]:
+    try:
+        yield
+    except Fault as fault:
+        said = _FOR_THE_TERMINAL.sub("", str(fault))
+        raise from_fault("engine_unavailable", said, "Check the working directory.") from None
