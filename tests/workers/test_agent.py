@@ -73,9 +73,20 @@ def test_a_graph_bounds_its_nodes_tools_and_a_child_can_only_narrow_them(project
     assert "Read-only" in project.requests["c"][1].results[0]
 
 
-def test_a_misspelled_bound_stops_the_run_with_the_remedy(project):
-    result = project.run(f'tools="read_files"; {line()}')
-    assert ('Did you mean "read_file"?' in result.reason, project.models.requests) == (True, [])
+@pytest.mark.parametrize(
+    "graph",
+    [
+        'tools="read_files"; start -> a -> exit; a [prompt="A."]',
+        'start -> a -> exit; a [shape=folder, dot_file="c.dot", tools="read_files"]',
+        'start -> a -> exit; a [shape=house, stack.child_dotfile="c.dot", tools="read_files"]',
+    ],
+)
+def test_a_misspelled_bound_is_a_lint_error_and_refuses_the_run(project, graph):
+    project.add("c.dot", line())
+    [error] = project.lint(graph).errors
+    assert 'has tools="read_files"' in error.message
+    with pytest.raises(attractor.Fault, match="tools from among read_file,"):
+        project.run(graph)
 
 
 def test_skills_come_from_the_default_branch_and_a_node_that_names_its_tools_gains_none(project):

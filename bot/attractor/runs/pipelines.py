@@ -4,7 +4,7 @@ import json
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from attractor.record.artifacts import write_whole
 from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets
 from attractor.runs.sources import Pinned, Source, beside
+from attractor.workers.bounds import bound_rules
 from attractor.workers.programs.choice import program_rules
 
 PIN = "pipeline.json"
@@ -92,7 +93,7 @@ class Pipeline:
         return sha256(json.dumps(sorted(map(secrets.redact, self.files.values()))).encode()).hexdigest()
 
     def lint(self, node_types: Mapping[str, Declared], rules: Sequence[LintRule]) -> list[Diagnostic]:
-        return lint(self.graph, node_types, [program_rules, *rules])
+        return lint(self.graph, node_types, [program_rules, partial(bound_rules, node_types), *rules])
 
     def check(self, node_types: Mapping[str, Declared], rules: Sequence[LintRule] = ()) -> list[Diagnostic]:
         """Raises on an error, and gives the warnings."""

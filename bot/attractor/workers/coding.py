@@ -21,8 +21,7 @@ from attractor.engine.nodes import NodeType, Visit
 from attractor.engine.parallel import FAN_IN
 from attractor.graph import values
 from attractor.graph.variables import expand, variables_in
-from attractor.llm.model import Model
-from attractor.record.faults import Fault, did_you_mean
+from attractor.llm.model import EFFORTS, Model
 from attractor.record.outcome import NO_VERDICT, Outcome, Status
 from attractor.record.questions import normal_label
 from attractor.record.templates import Templates
@@ -36,7 +35,7 @@ DEFAULT_MAX_TURNS = 100
 LONGEST_RESPONSE = 20_000
 
 _WORTH_REPEATING = 400
-_EFFORT = values.one_of("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_EFFORT = values.one_of(*EFFORTS)
 _templates = Templates(__file__)
 
 
@@ -201,9 +200,6 @@ class CodingWorker:
             return []
         asked = attributes.read("tools", self._named_tools, [*CODING_TOOLS, self.skills.tool])
         allowed = visit.memory.tools
-        for name in sorted((allowed or set()) - self.tools.keys()):
-            hint = did_you_mean(name, self.tools) or f" The tools are {', '.join(self.tools)}."
-            raise Fault(f'The `tools` around "{visit.node.id}" name {name}, which is no tool.{hint}')
         return [
             tool
             for tool in asked

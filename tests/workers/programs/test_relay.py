@@ -36,6 +36,19 @@ def test_calls_get_the_real_key_and_are_charged_what_the_provider_counted(stage,
     assert result.usage.usd == sum(one.usd for one in charged) > 0
 
 
+def test_the_provider_gets_the_token_and_the_headers_that_its_sdk_would_send(stage):
+    key = stage.models.key
+    stage.variables |= {"ANTHROPIC_API_KEY": "", "ANTHROPIC_AUTH_TOKEN": key, "OPENAI_PROJECT_ID": "ours"}
+    stage.variables |= {"ANTHROPIC_CUSTOM_HEADERS": "X-Team: one", "OPENAI_CUSTOM_HEADERS": "X-Team: two"}
+    stage.send(MESSAGE)
+    stage.send(("/v1/responses", {"input": HELLO}), model=OPENAI)
+    names = ("authorization", "x-api-key", "x-team", "openai-project")
+    assert [list(map(request.headers.get, names)) for request in stage.models.requests] == [
+        [f"Bearer {key}", None, "one", None],
+        [f"Bearer {key}", None, "two", "ours"],
+    ]
+
+
 def test_what_is_not_this_steps_call_of_its_own_model_never_reaches_the_provider(stage):
     picture = {"type": "image", "source": {"type": "url", "url": f"{stage.models.url}/picture"}}
     search = {"type": "tool_definition", "definition": {"type": "web_search_20250305", "name": "web_search"}}

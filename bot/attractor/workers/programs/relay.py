@@ -17,7 +17,6 @@ from attractor.llm.prices import priced
 from attractor.llm.providers import context_window
 from attractor.record.events import ModelReplied
 from attractor.record.faults import BudgetSpent, Fault, Outage
-from attractor.record.secrets import Secrets
 from attractor.record.transcript import Reply
 from attractor.record.usage import Usage
 from attractor.workers.programs.server import MAX_REQUEST_BYTES, Exchange, Refused, serving
@@ -60,7 +59,7 @@ class Relay:
         self._window = context_window(endpoint)
         self._turns_left = max_turns
         self._client = client
-        self._redact = Secrets([endpoint.key]).redact
+        self._redact = endpoint.secrets.redact
         self._room = asyncio.Semaphore(_AT_ONCE)
         self._outages = 0
         self._cached = 0
@@ -143,15 +142,11 @@ class Relay:
         headers = {
             name: value for name in _SENT_ON if (value := exchange.headers.get(name, "")).isascii() and value
         }
-        if endpoint.provider == "anthropic":
-            headers = {"anthropic-version": "2023-06-01", **headers, "x-api-key": endpoint.key}
-        else:
-            headers["authorization"] = f"Bearer {endpoint.key}"
         request = self._client.build_request(
             "POST",
             endpoint.base_url + wire.path,
             params={"beta": "true"} if exchange.target.endswith("?beta=true") else None,
-            headers=headers | {"content-type": "application/json"},
+            headers=_own_headers(endpoint) | headers | {"content-type": "application/json"},
             content=json.dumps(body, separators=(",", ":")),
         )
         try:
@@ -215,6 +210,19 @@ class Relay:
         self._outages += 1
         if self._outages > SDK_RETRIES:
             self.stop(outage)
+
+
+def _own_headers(endpoint: Endpoint) -> dict[str, str]:
+    """Those that the provider's SDK would send for us."""
+    anthropic, as_key = endpoint.provider == "anthropic", endpoint.key_variable == "ANTHROPIC_API_KEY"
+    headers = {
+        "anthropic-version": "2023-06-01" if anthropic else None,
+        **({"x-api-key": endpoint.key} if as_key else {"authorization": f"Bearer {endpoint.key}"}),
+        "openai-organization": endpoint.variable("OPENAI_ORG_ID"),
+        "openai-project": endpoint.variable("OPENAI_PROJECT_ID"),
+        **endpoint.headers("ANTHROPIC_CUSTOM_HEADERS" if anthropic else "OPENAI_CUSTOM_HEADERS"),
+    }
+    return {name.lower(): value for name, value in headers.items() if value}
 
 
 @asynccontextmanager
