@@ -336,3 +336,27 @@ def test_a_job_that_is_killed_after_the_critic_does_not_ask_it_again(lane):
     assert job.finish(doomed.process).code == -signal.SIGKILL
     lane.wake(event)
     assert_proven_once(lane)
+
+
+@pytest.mark.campaign
+def test_a_label_that_is_added_again_during_the_run_does_not_repeat_it(lane):
+    def impatiently(_):
+        lane.hub.unlabel(lane.issue, "note")
+        lane.hub.label(lane.issue, "note")
+        return replace(ROUGH, delay=1)
+
+    lane.bind(TWO_STEPS, replies=[impatiently, act()])
+    assert lane.label("note").outputs["result"] == "finished"
+    assert (len(lane.models.requests), len(lane.said("notice")), lane.run_refs) == (2, 1, [])
+    assert "while the run was at work" in lane.said("reply")[0]
+
+
+@pytest.mark.campaign
+def test_a_second_pull_request_from_the_branch_does_not_take_the_firsts_place(lane):
+    lane.label()
+    ours = lane.pull
+    lane.push({"old.py": ""}, "release")
+    other = lane.hub.open_pull(lane.branch, base="release", author="reporter", draft=True)
+    lane.say("/attractor approve")
+    assert lane.lead.startswith("**Proven, and ready for review in #2.**")
+    assert (ours.draft, ours.body.startswith("Closes #1."), other.draft) == (False, True, True)

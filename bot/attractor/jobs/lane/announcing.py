@@ -85,7 +85,9 @@ class Announcer:
         if self.setting.runner.dry_run:
             self.voice.unsaid.append(f"The pull request from {branch}: {title}\n\n{body}")
             return None, account
-        pull = await pulls.of_branch(branch)
+        # Anyone can open a second one from the branch, against another base.
+        known = await pulls.get(account.pull) if account.pull else None
+        pull = known if known and known.state == "open" else await pulls.of_branch(branch)
         if pull and pull.state != "open":
             if pull.number == account.pull or pull.head == commits.head:
                 return pull, replace(account, pull=pull.number, pull_closed=True)  # whoever did it meant it

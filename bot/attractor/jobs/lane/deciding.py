@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from attractor.github.models import Comment
 from attractor.jobs.lane.claim import Ticket
 from attractor.jobs.lane.thread import Thread
 from attractor.jobs.lane.wishes import LABEL, Wish, labelled_pipeline
@@ -65,6 +66,13 @@ def decide(
         return GoOn(answer, gate.id) if wish.id > ticket.asked_in else Reply("too_early")
     if word == "review":
         return Review() if thread.is_pull(wish.on) else Reply("needs_pull")
+    if (
+        word == LABEL
+        and not ticket
+        and (notice := _success(thread, wish.text))
+        and wish.at < notice.created_at
+    ):
+        return Reply("label_again")
     if start := _start(wish, bound):
         return Reply("busy") if ticket and ticket.pipeline != start.pipeline else start
     if word in ("approve", "revise"):
@@ -114,10 +122,15 @@ def _start(wish: Wish, bound: PipelineSettings) -> Start | None:
     return Start(bound.by_command[wish.word], wish.text) if wish.word in bound.by_command else None
 
 
+def _success(thread: Thread, pipeline: str) -> Comment | None:
+    """The notice of this pipeline's last run, if that reached its goal."""
+    notice = thread.latest("notice", pipeline=pipeline)
+    return notice.comment if notice and notice.fields.get("state") in ("proven", "finished") else None
+
+
 def _again(wish: Wish, thread: Thread, bound: PipelineSettings) -> Start | Reply:
     """After an ending that wanted something of a person, the issue's label is tried afresh."""
     pipeline = labelled_pipeline(thread, bound.by_label)
-    notice = thread.latest("notice", pipeline=pipeline)
-    if not pipeline or (notice and notice.fields.get("state") in ("proven", "finished")):
+    if not pipeline or _success(thread, pipeline):
         return Reply("no_run")
     return Start(pipeline) if wish.on == thread.number else Reply("on_the_issue")
