@@ -397,3 +397,33 @@ def test_abandon_needs_no_model_and_offers_nothing_wherever_its_edge_leads(lane)
     lane.wake(lane.hub.comment(lane.issue, "/attractor abandon"), **NO_KEY)
     assert lane.lead.startswith("**Abandoned.**")
     assert (lane.pull.state, lane.run_refs) == ("closed", [])
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("fixed", [True, False], ids=["the base was fixed", "the test was spoilt"])
+def test_a_revised_test_that_passes_ends_the_run_only_if_the_shown_one_passes_too(lane, fixed):
+    lane.label()
+    if fixed:
+        lane.push({"stats.py": f"{BUGGY}\n\n{FIXED}"}, "main")
+    spoilt = f"{OLD_TESTS}\n    def test_fraction(self):\n        pass\n"
+    lane.script(write_test=[specified(spoilt), specified()])
+    lane.say("/attractor revise Make it shorter.")
+    assert lane.lead.startswith("**The test for this already passes" if fixed else "**Is this the right")
+    assert lane.model.calls["write_test"] == (1 if fixed else 2)
+
+
+@pytest.mark.campaign
+def test_a_revision_that_was_asked_for_on_the_pull_request_outlasts_a_question(lane):
+    lane.script(write_test=[specified(), act(label="needs_answer", text="Which?"), specified()])
+    lane.label()
+    lane.say("/attractor revise Cover negative numbers.", on=lane.pull)
+    lane.say("/attractor resume")
+    assert "Cover negative numbers." in str(dict(lane.model.requests)["write_test"].body)
+
+
+@pytest.mark.campaign
+def test_a_pull_request_shows_no_proof_of_tests_that_a_stopped_run_has_not_pushed(lane):
+    lane.label()
+    lane.script(write_test=specified(f"{STRONG}# More\n", definition="Another."), cheat=Refuse(401))
+    lane.say("/attractor revise Cover negative numbers.", code=1)
+    assert (lane.file(TEST_FILE), "Another." in lane.pull.body) == (STRONG, False)

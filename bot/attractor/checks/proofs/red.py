@@ -64,7 +64,7 @@ async def red(inquiry: Inquiry) -> Outcome:
         return await no(f"A guard must pass at the base. {reasons[0]}")
     if all(passes(test, first) for test in wanted):
         # If a fix was written for them, they were red before, and it is the tests that have been spoilt.
-        settled = given or not await work.layer(CHANGE)
+        settled = given or not await work.layer(CHANGE) or await _fixed_meanwhile(inquiry)
         return await no("The tests already pass at the base.", "passes" if settled else "not_red")
     if met := [test for test in wanted if test.criterion and passes(test, first)]:
         inquiry.remarks.append(f"Passing at the base already: {listed([test.name for test in met])}.")
@@ -83,6 +83,19 @@ async def red(inquiry: Inquiry) -> Outcome:
     inquiry.patch = await _taken_out(inquiry, tree)
     outcome = await inquiry.holds("red", tree, "The tests fail at the base, twice, for the stated reason.")
     return outcome if await work.layer(CHANGE) else outcome.model_copy(update={"preferred_label": "unfixed"})
+
+
+async def _fixed_meanwhile(inquiry: Inquiry) -> bool:
+    """Whether even the tests that were shown as red pass at the present base."""
+    work, shown = inquiry.work, inquiry.work.dossier.commits
+    tests, _ = await work.split(work.ground.base, work.ground.tree)
+    if not (shown and shown.holds == "test" and tests):
+        return False
+    tree = await work.store.overlay(work.ground.base, tests)
+    results = await inquiry.lab.tests(
+        tree, [path for path in await work.runnable(tree) if path in tests] or None
+    )
+    return ran(results) and results.exit_code == 0
 
 
 def _untried(results: Results) -> str | None:

@@ -72,7 +72,7 @@ async def _is_trusted(login: str, setting: Setting) -> bool:
 def _discussion(thread: Thread, until: datetime) -> list[str]:
     """The newest comments that whoever started the run could have read, and what the bot had asked."""
     asked = [one.comment for one in thread.ours if one.fields.get("state") == "needs_answer"]
-    said = [comment for comment in thread.comments[thread.number] if _tells_something(comment)]
+    said = [comment for on in thread.comments.values() for comment in on if _tells_something(comment)]
     kept, room = [], MAX_DISCUSSION
     for comment in sorted([*asked, *said], key=lambda comment: comment.id, reverse=True):
         if comment.updated_at <= until:
