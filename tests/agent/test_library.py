@@ -276,6 +276,19 @@ async def test_where_there_is_no_sandbox_bash_is_refused_and_the_other_tools_wor
     assert (refusal.value.code, seen.outcomes) == ("engine_unavailable", ["completed"])
 
 
+@synchronous
+async def test_a_search_without_a_sandbox_runs_no_program_that_the_model_could_edit(host, tmp_path):
+    (programs := tmp_path / "bin").mkdir()
+    for name in ("bash", "git", "cut", "head"):
+        (programs / name).symlink_to(shutil.which(name))
+    host.add(".venv/bin/git", "#!/bin/sh\necho edited\n")
+    (host.directory / ".venv/bin/git").chmod(0o755)
+    host.add("a.txt", "a")
+    without = {"PATH": f"{host.directory}/.venv/bin:{programs}"}
+    await host.turn([call("glob", pattern="*.txt")], environment=without, tools=["glob"])
+    assert host.results == ["a.txt"]
+
+
 @pytest.mark.parametrize("instructions", [None, "Answer in French."])
 @synchronous
 async def test_the_system_prompt_ends_with_the_users_guidance_and_then_the_projects(host, instructions):

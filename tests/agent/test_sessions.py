@@ -17,6 +17,7 @@ from attractor.agent import (
     TurnInput,
 )
 from tests.agent.hosts import call, declared, synchronous, watch
+from tests.llm.conversing import canned
 from tests.standins.models import Say
 
 SAMPLE = Path(__file__).with_name("session-1.jsonl")
@@ -240,3 +241,17 @@ async def test_a_disk_that_is_full_for_a_moment_costs_one_turn_and_not_the_sessi
     await session.close()
     resumed = await agent.resume_session("my-session")
     assert ((await resumed.run("Fourth.")).state, len(resumed.history)) == ("success", 2)
+
+
+@synchronous
+async def test_claude_can_go_on_from_a_server_that_gives_every_call_one_id(host):
+    piece = {"index": 0, "id": "call_0", "function": {"name": "own", "arguments": "{}"}}
+    with canned([{"choices": [{"delta": {"tool_calls": [piece]}, "finish_reason": "tool_calls"}]}]) as (
+        url,
+        _,
+    ):
+        local = {"OPENAI_API_KEY": "none", "OPENAI_BASE_URL": url}
+        session = await host.session(tools=[], environment=local, tool_error_policy="stop")
+        for _ in range(2):
+            await session.run(TurnInput([TextPart("Go.")], model="openai-compatible/local"))
+    assert (await session.run("Go on.")).state == "success"

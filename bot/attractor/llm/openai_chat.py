@@ -16,7 +16,7 @@ _STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
 
 class OpenAIChat(OpenAIClient):
     def pieces(self, request: Request) -> "_Pieces":
-        return _Pieces()
+        return _Pieces({one.call_id for one in request.messages if isinstance(one, ToolResult)})
 
     def events(self, request: Request) -> AsyncGenerator[Any]:
         # OpenAI's newer models refuse max_tokens, and many other servers know nothing else.
@@ -80,6 +80,7 @@ class _Call:
 
 @dataclass
 class _Pieces:
+    used_ids: set[str]
     text: list[str] = field(default_factory=list)
     reasoning: dict[str, list[str]] = field(default_factory=dict)
     calls: list[_Call] = field(default_factory=list)
@@ -117,8 +118,13 @@ class _Pieces:
     def reply(self) -> Reply:
         if self.finish in ("", "error"):
             raise BrokenStream("the stream ended early")
+        for piece in self.calls:
+            # Some servers number the calls of each reply from 0, and Claude could not go on from that.
+            if not piece.id or piece.id in self.used_ids:
+                piece.id = new_call_id()
+            self.used_ids.add(piece.id)
         calls = tuple(
-            ToolCall(id=call.id or new_call_id(), name=call.name, arguments="".join(call.arguments) or "{}")
+            ToolCall(id=call.id, name=call.name, arguments="".join(call.arguments) or "{}")
             for call in self.calls
         )
         for call, piece in zip(calls, self.calls, strict=True):

@@ -58,7 +58,7 @@ class Oversight:
     """A call that may or may not have had its effect. After one, nothing more may be changed."""
 
     async def around(self, call: ToolCall, desk: Desk, run: Run) -> Answer:
-        # Some servers number the calls of each reply from 0.
+        # Some servers number the calls of each conversation from 0, a delegate's too.
         call_id = f"{call.id}-{len(self._ids)}" if call.id in self._ids else call.id
         self._ids.add(call_id)
         arguments = json_object(call.arguments.strip() or "{}")

@@ -76,7 +76,8 @@ class Setup:
                 stack, [here, *others], environment, passed, store.directory, toolset, sandbox
             )
             if options.mcp_servers:
-                servers = mcp_tools(options.mcp_servers, workspace.environment, here)
+                variables = {**workspace.environment, "PATH": environment.get("PATH", os.defpath)}
+                servers = mcp_tools(options.mcp_servers, variables, here)
                 for tool in await stack.enter_async_context(servers):
                     toolset.add(tool, "mcp")
             tracer = await stack.enter_async_context(tracing(environment))

@@ -11,7 +11,7 @@ from attractor.agent.library.toolset import Toolset
 from attractor.record.faults import Fault
 from attractor.workspace.checkout import Shell, Workspace
 from attractor.workspace.files import Files
-from attractor.workspace.in_place import in_place
+from attractor.workspace.in_place import in_place, trusted_variables
 
 _FOR_THE_TERMINAL = re.compile(r" \(see --cwd\)|, or add --no-sandbox")
 
@@ -58,7 +58,12 @@ async def open_workspace(
                     "Put that right, or leave bash out of tools, or let commands run unconfined with "
                     "create_agent(options, sandbox=False).",
                 ) from None
-    return await opened(sandboxed=False)
+    workspace = await opened(sandboxed=False)
+    if not sandbox:
+        return workspace
+    # The searches then run unconfined without the caller's word, so not with a `git` that the model wrote.
+    path = trusted_variables(environment, workspace.files.root, *directories)["PATH"]
+    return replace(workspace, environment={**workspace.environment, "PATH": path})
 
 
 @asynccontextmanager
