@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
+from textwrap import shorten
 from typing import Protocol
 
 from attractor.agent.builtin import CODING_TOOLS
@@ -233,7 +234,7 @@ class CodingWorker:
         task = _templates.render(
             "task",
             preamble=so_far,
-            prompt=f'The one that you were given above, which begins "{prompt[:60]}".'
+            prompt=f'The one that you were given above, which begins "{shorten(prompt, 70)}".'
             if is_told(prompt)
             else prompt,
             must_write=filled("must_write"),

@@ -49,5 +49,5 @@ async def cheat(inquiry: Inquiry) -> Outcome:
     if known or refusals >= visit.node.attributes.read("max_refusals", values.count, 2):
         # The tests' author has had its say. Whoever approves them is shown the cheat.
         return Outcome(status=Status.SUCCESS, notes=refused.notes)
-    notes = f"{refused.notes} Strengthen them, so that this change fails:\n{inquiry.patch}"
+    notes = f"{refused.notes} Their author must strengthen them, so that this fails:\n{inquiry.patch}"
     return Outcome(status=Status.FAIL, preferred_label="weak", notes=notes)
