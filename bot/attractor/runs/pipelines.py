@@ -15,8 +15,7 @@ from attractor.record.artifacts import write_whole
 from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets
 from attractor.runs.sources import Pinned, Source, beside
-from attractor.workers.bounds import bound_rules
-from attractor.workers.programs.choice import program_rules
+from attractor.workers.programs.choice import bound_rules, program_rules
 
 PIN = "pipeline.json"
 

@@ -1,9 +1,10 @@
-"""Which worker a node has, and what a program can't do for it. Pure."""
+"""Which worker a node has, what a program can't do for it, and the bounds on its tools. Pure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from attractor.graph import values
-from attractor.graph.model import Diagnostic, Graph, Node
+from attractor.graph.lint import Declared
+from attractor.graph.model import Diagnostic, Graph, Node, Subject
 
 PROGRAMS = ("claude-cli", "codex-cli", "command")
 WORKER = values.one_of("coding-agent", "llm-direct", *PROGRAMS)
@@ -11,6 +12,7 @@ WORKER = values.one_of("coding-agent", "llm-direct", *PROGRAMS)
 EDITING_TOOLS = ("write_file", "edit_file", "apply_patch")
 _TOOLS = ("read_file", "glob", "grep", "bash", *EDITING_TOOLS)
 """Those of our agent that a program has a counterpart of."""
+_WITH_A_CHILD = ("pipeline", "stack.manager_loop")
 _OUR_AGENT = 'give the node worker="coding-agent"'
 
 
@@ -63,3 +65,15 @@ def program_rules(graph: Graph) -> Iterator[Diagnostic]:
         if (worker := worker_of(graph, node)) in PROGRAMS:
             for cause, remedy in objections(graph, node, worker):
                 yield Diagnostic.error("worker_fits", node, cause, remedy)
+
+
+def bound_rules(node_types: Mapping[str, Declared], graph: Graph) -> Iterator[Diagnostic]:
+    """`tools` on a graph, or on the node of a child graph, may name what a box node's may."""
+    read = node_types["codergen"].attributes.get("tools", str) if "codergen" in node_types else str
+    owners: list[Subject] = [graph, *(node for node in graph.nodes.values() if node.type in _WITH_A_CHILD)]
+    for owner in owners:
+        try:
+            owner.attributes.read("tools", read, None)
+        except ValueError as wanted:
+            has = f'{owner.title} has tools="{owner.attributes["tools"]}".'
+            yield Diagnostic.error("attribute_value", owner, has, f"Write {wanted}.")
