@@ -94,3 +94,10 @@ def test_remarks_are_read_past_100_threads_and_100_replies(hub, pulls, wait):
         hub.reply_in_thread(pull, hub.threads(pull)[-1], f"Reply {number}")
     bodies = [remark.body for remark in wait(pulls.remarks(1))]
     assert (len(set(bodies)), bodies[-2:]) == (202, ["Reply 99", "Reviewed."])
+
+
+def test_of_two_open_pulls_from_a_branch_the_first_is_its_own(hub, pulls, wait):
+    hub.commit("release", {"notes.txt": ""})
+    first = hub.open_pull(BRANCH)
+    hub.open_pull(BRANCH, base="release", author="reporter")
+    assert wait(pulls.of_branch(BRANCH)).number == first.number

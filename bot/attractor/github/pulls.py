@@ -40,12 +40,13 @@ class Pulls:
         return Pull.model_validate((await self._api.request("GET", f"/pulls/{number}")).json())
 
     async def of_branch(self, branch: str) -> Pull | None:
-        """The open pull from this repository's branch, or else the newest."""
+        """The first open pull from this repository's branch, or else the newest. Anyone can open a second."""
         owner = self._api.access.repository.partition("/")[0]
         items = self._api.pages("/pulls", state="all", head=f"{owner}:{branch}")
         found = [Pull.model_validate(item) async for item in items]
         ours = [pull for pull in found if pull.head_branch == branch and not pull.from_fork]
-        return max(ours, key=lambda pull: (pull.state == "open", pull.number), default=None)
+        ours.sort(key=lambda pull: pull.number)
+        return next((pull for pull in ours if pull.state == "open"), ours[-1] if ours else None)
 
     async def open(self, branch: str, base: str, title: str, body: str, draft: bool) -> Pull:
         """Gives the branch's open pull as it stands, if there is one already."""
