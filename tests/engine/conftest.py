@@ -39,7 +39,7 @@ class Rehearsal:
     async def start(self, minutes=1, **script):
         self._script, self._calls = script, Counter()
         self.paths, self.events, self.contexts = [], [], {}
-        self.journal = Journal.open(self.directory, self.secrets)
+        self.journal = Journal.read(self.directory).reopened(self.secrets)
         budget = Budget(Caps(usd=1, minutes=minutes, tokens=1000), self.journal)
         return await execute(self.graph, Run(self.journal, budget, self.events.append, self.types))
 

@@ -38,7 +38,7 @@ def test_a_run_cut_off_at_any_line_resumes_to_the_same_result_and_repeats_no_ste
     assert unbroken.status == "partial_success"
     for kept in range(1, len(lines) + 1):
         play.file.write_bytes(b"".join(lines[:kept]) + b'{"kind":"step","pa')
-        recorded = Journal.open(play.directory, play.secrets).visits.keys()
+        recorded = Journal.read(play.directory).reopened(play.secrets).visits.keys()
         assert summary(play.run(**SCRIPT)) == summary(unbroken)
         assert sorted(play.paths) == sorted(set(paths) - recorded)
         assert play.contexts == {path: contexts[path] for path in play.paths}

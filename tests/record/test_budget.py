@@ -39,7 +39,7 @@ def test_a_call_may_go_as_far_as_what_is_left(journal, spent, least, most, share
 )
 def test_a_call_that_would_pass_a_cap_is_refused_also_after_a_resume(journal, usage, message):
     Budget(CAPS, journal).charge("a#1", "m", usage)
-    resumed = Budget(CAPS, Journal.open(journal.directory, Secrets()))
+    resumed = Budget(CAPS, Journal.read(journal.directory).reopened(Secrets()))
     assert resumed.used == pytest.approx(0.6)
     with pytest.raises(BudgetSpent, match=message):
         asyncio.run(share_of(resumed, usage, usage))
@@ -84,6 +84,6 @@ def test_a_cancelled_call_gives_back_what_it_set_aside(journal):
 
 def test_time_worked_before_a_resume_counts_against_the_cap(journal):
     journal.append(Ended(state="stopped", status="fail", reason="", at=450))
-    budget = Budget(CAPS, Journal.open(journal.directory, Secrets()))
+    budget = Budget(CAPS, Journal.read(journal.directory).reopened(Secrets()))
     assert 140 < budget.seconds_left <= 150
     assert budget.used == pytest.approx(0.75, abs=0.02)

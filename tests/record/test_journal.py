@@ -17,7 +17,7 @@ def step(path, outcome=SUCCESS, **rest):
 
 
 def reopened(journal):
-    return Journal.open(journal.directory, Secrets())
+    return Journal.read(journal.directory).reopened(Secrets())
 
 
 def test_a_reopened_journal_holds_all_that_was_written(journal):
@@ -82,7 +82,7 @@ def test_a_directory_holds_one_run(journal, tmp_path):
     with pytest.raises(Fault, match="already holds a run"):
         Journal.create(journal.directory, Secrets(), journal.begun)
     with pytest.raises(Fault, match="holds no run"):
-        Journal.open(tmp_path, Secrets())
+        Journal.read(tmp_path).reopened(Secrets())
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ def test_files_in_a_submodule_are_copied_and_merged(project, fork, tmp_path):
     assert ((project / "lib/l").read_text(), (project / "lib/new").exists()) == ("1\n2\n", True)
 
 
-def test_forks_nest_and_their_copies_can_be_freed(place, project, tmp_path, sandboxed):
+def test_forks_nest(place, project, tmp_path, sandboxed):
     (project / "node_modules").mkdir()
     (project / "node_modules/m").write_text("3\n")
     run = tmp_path / "run"
@@ -140,14 +140,10 @@ def test_forks_nest_and_their_copies_can_be_freed(place, project, tmp_path, sand
             async with inner.branch("b") as deepest:
                 await place.sh(deepest, "git log --format=%s | cat - node_modules/m > new")
             assert (await inner.merge(["b"]), (project / "new").exists()) == ([], False)
-            inner.discard()
-        assert await outer.merge(["a/.."]) == []
-        outer.discard()
         assert await outer.merge(["a/.."]) == []
 
     place.use(work, private=[run], sandboxed=sandboxed)
     assert (project / "new").read_text() == "Middle\nFirst\n3\n"
-    assert [path for path in run.rglob("*") if not path.is_dir()] == []
 
 
 def test_commits_on_a_ref_that_a_branch_left_are_kept(project, fork, sandboxed, caplog):

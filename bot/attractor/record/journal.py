@@ -78,10 +78,6 @@ class Journal:
         """A look at a run, which another process may be working on."""
         return cls(directory, secrets or Secrets(), _parse(directory / FILE_NAME, _whole_lines(directory)))
 
-    @classmethod
-    def open(cls, directory: Path, secrets: Secrets) -> "Journal":
-        return cls.read(directory).reopened(secrets)
-
     def reopened(self, secrets: Secrets) -> "Journal":
         """Readies a run to go on. A last line that a crash left unfinished is discarded."""
         os.truncate(self._path, len(_whole_lines(self.directory)))

@@ -95,12 +95,6 @@ class Worktrees:
                 self._finish_merge()
                 return []
 
-    def discard(self) -> None:
-        if self._copies.exists():
-            # Half a copy would read as a branch that deleted the other half.
-            with TemporaryDirectory(dir=self._copies.parent, ignore_cleanup_errors=True) as doomed:
-                self._copies.rename(Path(doomed, "copies"))
-
     def _root_of(self, name: str) -> Path:
         return self._copies / f"branch-{_digest(name)}"
 
