@@ -4,7 +4,8 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
 from attractor.checks.proofs.destination import Destination
-from attractor.checks.proofs.nodes import Proofs, checks_among, needs_a_bench
+from attractor.checks.proofs.nodes import Proofs, checks_among
+from attractor.checks.proofs.prover import Prover
 from attractor.checks.proofs.work import Work
 from attractor.engine.nodes import Around, Settle, Visit
 from attractor.record.journal import Journal
@@ -27,14 +28,7 @@ class Benched:
     destination: Destination
 
     @classmethod
-    async def open(
-        cls, plan: Plan, cleared: Cleared, proofs: Proofs, stack: AsyncExitStack
-    ) -> "Benched | None":
-        """None if the run has no use for drafts."""
-        replaced = {kind.name for kind in plan.extensions.node_types}
-        ours = (node for node in cleared.nodes if node.type not in replaced)
-        if plan.choices.simulate or not (plan.destination or any(map(needs_a_bench, ours))):
-            return None
+    async def open(cls, plan: Plan, cleared: Cleared, proofs: Proofs, stack: AsyncExitStack) -> "Benched":
         settings, repository = plan.trusted.settings, await Repository.open(plan.cwd, plan.environment)
         opened = await stack.enter_async_context(
             bench(
@@ -58,18 +52,20 @@ class Benched:
 
     def begin(self, journal: Journal) -> Around:
         settings, checks = self.plan.trusted.settings, checks_among(self.cleared.nodes)
-        self.proofs.open(Work(self.bench, journal, settings, self.destination, checks), self.station)
+        self.proofs.open(Prover(Work(self.bench, journal, settings, self.destination, checks), self.station))
         return self._around
 
     async def conclude(self, succeeded: bool) -> None:
         offers = any(node.type == "work.offer" for node in self.cleared.nodes)
         if not offers and (succeeded or self.destination.is_own):
-            await self.proofs.deliver_the_rest()
+            await self.proofs.prover.deliver_the_rest()
 
     async def _around(self, visit: Visit, settle: Settle) -> Outcome:
         types = visit.run.node_types
         if self.plan.before_step and not types[visit.node.type].routing:
             await self.plan.before_step(visit)
         return await (
-            self.proofs.in_checkout(visit, settle) if needs_checkout(visit.node, types) else settle(visit)
+            self.proofs.prover.in_checkout(visit, settle)
+            if needs_checkout(visit.node, types)
+            else settle(visit)
         )

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 
 from attractor.agent.tracing import tracing
 from attractor.agent.web import web_tools
-from attractor.checks.proofs.nodes import Proofs
+from attractor.checks.proofs.nodes import Proofs, needs_a_bench
 from attractor.engine.execute import execute
 from attractor.engine.nodes import Run
 from attractor.record import lock
@@ -17,7 +17,6 @@ from attractor.record.events import Notice
 from attractor.record.journal import FILE_NAME, VERSION, Journal, occupied
 from attractor.record.result import Result
 from attractor.runs import registry
-from attractor.runs.benched import Benched
 from attractor.runs.children import Children
 from attractor.runs.directory import point_at, write_manifest
 from attractor.runs.models import Models
@@ -84,7 +83,11 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         if plan.choices.simulate:
             types = registry.simulated(types)
         cleared, caps = preflight(plan, types, models), plan.caps
-        benched = await Benched.open(plan, cleared, proofs, stack)
+        benched = None
+        if _works_on_drafts(plan, cleared):
+            from attractor.runs.benched import Benched
+
+            benched = await Benched.open(plan, cleared, proofs, stack)
         workspace = (
             benched.workspace
             if benched
@@ -104,6 +107,12 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         if result.status == "success":
             shutil.rmtree(plan.directory / "worktrees", ignore_errors=True)
         return result
+
+
+def _works_on_drafts(plan: Plan, cleared: Cleared) -> bool:
+    replaced = {kind.name for kind in plan.extensions.node_types}
+    ours = (node for node in cleared.nodes if node.type not in replaced)
+    return not plan.choices.simulate and bool(plan.destination or any(map(needs_a_bench, ours)))
 
 
 async def _workspace(plan: Plan, stack: AsyncExitStack) -> Workspace:

@@ -13,8 +13,7 @@ from attractor.agent.verdict import REPORT_OUTCOME
 from attractor.agent.web import WEB_FETCH, WEB_SEARCH
 from attractor.checks.command import COMMAND
 from attractor.checks.findings import FindingTools
-from attractor.checks.proofs.drafting import ATTRIBUTES as DRAFTING
-from attractor.checks.proofs.nodes import Proofs
+from attractor.checks.proofs.nodes import DRAFTING, Proofs
 from attractor.checks.review import ReviewChecks
 from attractor.checks.subject import Subject
 from attractor.engine.builtin import STRUCTURAL

@@ -7,20 +7,6 @@ from attractor.engine.nodes import Visit
 from attractor.record.questions import Question
 from attractor.record.templates import Templates
 
-NAMES = (
-    "issue",
-    "remarks",
-    "criteria",
-    "revisions",
-    "suite",
-    "run",
-    "definition",
-    "so_far",
-    "tests",
-    "change",
-    "feedback",
-)
-
 _LONGEST_PATCH = 30_000
 _templates = Templates(__file__, quoted=quoted)
 

@@ -1,35 +1,14 @@
 """The definition of done, and its approval."""
 
-from typing import Annotated
-
-from pydantic import Field, StringConstraints
-
-from attractor.agent.tool import Arguments, Desk, ToolError
+from attractor.agent.tool import Desk, ToolError
+from attractor.checks.proofs.arguments import DefineDone
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.work import Work
 from attractor.record.faults import Fault
 from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.work import Approval, Definition, Expected
 
-_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 _SHORTEST_REASON = 4
-
-
-class DecidingTest(Arguments):
-    path: _Words
-    name: _Words = Field(description="The test's own name or title, without its class or group.")
-    fails_with: str = Field("", max_length=300, description="Exact words from its failure message now.")
-    criterion: str = Field("", description="The acceptance criterion that it checks, if there are any.")
-
-
-class DefineDone(Arguments):
-    """Say what done means, and which tests decide it. A later call replaces an earlier one."""
-
-    title: _Words = Field(
-        max_length=72, description="The commit title for the finished work, in the imperative."
-    )
-    definition: str = Field(min_length=1, max_length=2_000, description="The behaviour that must hold.")
-    tests: list[DecidingTest] = Field(min_length=1, max_length=100)
 
 
 async def define_done(work: Work, call: DefineDone, desk: Desk) -> str:

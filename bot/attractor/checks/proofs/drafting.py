@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from attractor.checks.proofs.comparing import listed
 from attractor.checks.proofs.lab import Lab
+from attractor.checks.proofs.nodes import DRAFTING
 from attractor.checks.proofs.work import CHANGE, Work
 from attractor.engine.nodes import Settle, Visit
 from attractor.graph import values
@@ -15,8 +16,6 @@ from attractor.record.faults import Fault
 from attractor.record.outcome import Outcome
 from attractor.workspace.bench import Station
 from attractor.workspace.process import to_the_end
-
-ATTRIBUTES: dict[str, values.Reader] = {"draft": str, "sees": values.names}
 
 
 class _View(NamedTuple):
@@ -58,7 +57,7 @@ class Drafting:
     async def step(self, visit: Visit, settle: Settle) -> Outcome:
         node, view = visit.node, _View.of(visit.node)
         if self.is_isolated(visit):
-            if view != self._view and any(name in node.attributes for name in ATTRIBUTES):
+            if view != self._view and any(name in node.attributes for name in DRAFTING):
                 raise outside_the_drafts(node)
             return await settle(visit)
         shares = (

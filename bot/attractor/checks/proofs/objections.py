@@ -2,9 +2,8 @@
 
 import re
 
-from pydantic import Field
-
-from attractor.agent.tool import Arguments, Desk, ToolError
+from attractor.agent.tool import Desk, ToolError
+from attractor.checks.proofs.arguments import RaiseObjection
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import Lab
 from attractor.checks.proofs.work import Work
@@ -23,21 +22,6 @@ _MISTAKEN = re.compile(
     r'|File "<(string|stdin)>", line \d+\n( .*\n)*(Syntax|Indentation)Error',
     re.MULTILINE,
 )
-
-
-class RaiseObjection(Arguments):
-    """Object to the change. Give a command or a quote: code checks it at once, and without one nothing is
-    recorded."""
-
-    claim: str = Field(min_length=1, max_length=2_000, description="What is wrong, and for which input.")
-    command: str | None = Field(
-        None,
-        max_length=20_000,
-        description="Bash that fails because of the fault. It runs without your edits or your /tmp.",
-    )
-    quote: str | None = Field(
-        None, max_length=2_000, description="Only for code that games the tests: those added lines, exactly."
-    )
 
 
 async def raise_objection(work: Work, lab: Lab, call: RaiseObjection, desk: Desk) -> str:

@@ -5,17 +5,17 @@ from typing import Literal
 
 from attractor.checks.proofs.definition import is_approved
 from attractor.checks.proofs.inquiry import Inquiry
+from attractor.checks.proofs.nodes import ONLY
 from attractor.checks.proofs.red import ERROR_IS_THE_BUG
 from attractor.checks.proofs.settings import CommitSettings
 from attractor.checks.proofs.work import Work
 from attractor.checks.prose import without_invisible
-from attractor.graph import values
 from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.work import Check, Commit, Commits, Report
 from attractor.workspace.store import Author, Store
 
 TRAILER = "Generated-by: Attractor Bot"
-ONLY = values.one_of("test")
+
 
 # In a commit's message these would mention someone, close an issue, link or load something, or skip CI.
 _LIVE = re.compile(
