@@ -41,7 +41,7 @@ async def _attend(number: int, setting: Setting) -> list[Report]:
     """It looks again after each turn, since the job of a later event may have been dropped or turned away."""
     reports: list[Report] = []
     for _ in range(1 if setting.runner.dry_run else _MOST_TURNS):
-        thread = await Thread.read(number, setting.api, setting.issues, setting.pulls)
+        thread = await Thread.read(number, setting)
         lease = Lease(setting.origin, thread.number, setting.runner)
         claim = await lease.look()
         ticket = claim.ticket
@@ -52,7 +52,7 @@ async def _attend(number: int, setting: Setting) -> list[Report]:
             return reports or [skip("another job is at work on this, and will see to what is owed")]
         try:
             # Another job may have come and gone since the first look.
-            thread = await Thread.read(number, setting.api, setting.issues, setting.pulls)
+            thread = await Thread.read(number, setting)
             turn = Turn(setting, thread, lease)
             if report := await turn.take(await _wishes(thread, lease, setting)):
                 reports.append(replace(report, unsaid=tuple(turn.voice.unsaid)))
@@ -68,7 +68,7 @@ async def _attend(number: int, setting: Setting) -> list[Report]:
 
 async def _tell_of_the_settings(number: int, setting: Setting) -> None:
     """It consumes nothing, so the first event after their repair does what was asked."""
-    thread = await Thread.read(number, setting.api, setting.issues, setting.pulls)
+    thread = await Thread.read(number, setting)
     lease = Lease(setting.origin, thread.number, setting.runner)
     consumed = (await lease.look()).consumed | thread.consumed
     bound = await setting.labels_named(thread.issue.labels) | setting.trusted.settings.pipelines.by_label
@@ -76,7 +76,7 @@ async def _tell_of_the_settings(number: int, setting: Setting) -> None:
     if wishes and await lease.take():
         try:
             # Another job may have answered since the first look.
-            voice = Voice(setting, await Thread.read(number, setting.api, setting.issues, setting.pulls))
+            voice = Voice(setting, await Thread.read(number, setting))
             text = reply_text("bad_settings", str(setting.unreadable))
             await voice.say("reply", wishes[-1].on, f"settings-{wishes[-1].key}", text, consumed)
         finally:

@@ -29,7 +29,7 @@ class NoCriteria(Declined):
 
 async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting: Setting) -> dict[str, str]:
     order, graph = ticket.order, pipeline.graph
-    pull = thread.pull if thread.is_pull(ticket.subject) else None
+    pull = thread.pull_of(ticket)
     subject = pull or thread.issue
     wants_remarks = "remarks" in values.names(graph.attributes.get("params", ""))
     if wants_remarks and pull is None:

@@ -62,7 +62,7 @@ class Running:
         shelf, order = Shelf(setting.trusted.files), ticket.order
         # If the bot may not comment, that comes out before anything is spent.
         await self.voice.status(starting_text(ticket.pipeline), lease.claim.consumed)
-        pull = thread.pull if thread.is_pull(ticket.subject) else None
+        pull = thread.pull_of(ticket)
         self.branch = await Branch.of(setting, thread.number, pull, lease.save)
         if not lease.journal_bytes:
             pipeline = from_shelf(ticket.pipeline, shelf)

@@ -7,12 +7,11 @@ from hashlib import sha256
 
 from pydantic import JsonValue
 
-from attractor.github.api import Api
 from attractor.github.issues import Issues
 from attractor.github.markers import read_marker
 from attractor.github.models import Comment, Issue, Labelling, Pull
-from attractor.github.pulls import Pulls
 from attractor.jobs.lane.claim import Consumed, Ticket
+from attractor.jobs.lane.setting import Setting
 
 KINDS = ("status", "notice", "reply")
 
@@ -42,7 +41,8 @@ class Thread:
     labellings: list[Labelling]
 
     @classmethod
-    async def read(cls, number: int, api: Api, issues: Issues, pulls: Pulls) -> "Thread":
+    async def read(cls, number: int, setting: Setting) -> "Thread":
+        issues, pulls = setting.issues, setting.pulls
         issue, pull = await issues.get(number), None
         if issue.is_pull:
             pull = await pulls.get(number)
@@ -55,7 +55,7 @@ class Thread:
             comments[on] = []
             for comment in await issues.comments(on):
                 marked = _marked(comment)
-                if marked and await api.is_us(comment.author):
+                if marked and await setting.api.is_us(comment.author):
                     ours.append(marked)
                 elif not comment.by_bot:
                     comments[on].append(comment)
@@ -85,6 +85,10 @@ class Thread:
 
     def is_pull(self, number: int) -> bool:
         return self.pull is not None and self.pull.number == number
+
+    def pull_of(self, ticket: Ticket) -> Pull | None:
+        """The pull request on which the run was asked for. None if that was the issue."""
+        return self.pull if self.is_pull(ticket.subject) else None
 
     def is_open(self, number: int) -> bool:
         return (self.pull.state if self.pull and self.is_pull(number) else self.issue.state) == "open"
