@@ -14,7 +14,7 @@ from attractor.checks.proofs.comparing import (
     suspects,
 )
 from attractor.checks.proofs.inquiry import Inquiry
-from attractor.checks.proofs.lab import ended, trial
+from attractor.checks.proofs.lab import ended, tail, trial
 from attractor.checks.proofs.work import CHANGE
 from attractor.checks.suites.layout import inner_tests, nearby
 from attractor.checks.suites.results import Results
@@ -96,10 +96,10 @@ async def regression(inquiry: Inquiry) -> Outcome:
         return await inquiry.refuted("regression", tree, reason)
     if not ran(results) and await work.runnable(tree):
         reason = f"`{results.command}` ran no test. Check `setup` and `test` in .github/attractor.yml."
-        return await inquiry.refuted("regression", tree, f"{reason}\n{results.output[-2000:]}")
+        return await inquiry.refuted("regression", tree, f"{reason}\n{tail(results.output)}")
     if results.exit_code and not before.exit_code and not any(fails(results, key) for key in results.cases):
         reason = f"No test fails, but the suite {ended(results.exit_code)}, and at the base it doesn't:"
-        return await inquiry.refuted("regression", tree, f"{reason}\n{results.output[-2000:]}")
+        return await inquiry.refuted("regression", tree, f"{reason}\n{tail(results.output)}")
     if absent := sorted(promised - results.cases.keys()):
         inquiry.remarks.append(f"The usual test command doesn't run {listed(absent)}.")
     if already := [key for key in results.cases if fails(results, key) and fails(before, key)]:
@@ -130,9 +130,7 @@ async def _unmet(inquiry: Inquiry, tree: str, results: Results, files: Sequence[
     inquiry.states = states_of(tests, results)
     if reasons := list(not_green(tests, at_base, results)):
         unloaded = [key for key, case in results.cases.items() if case.state == "broken"]
-        printed = (
-            described(unloaded, results) if unloaded else "" if results.cases else results.output[-2000:]
-        )
+        printed = described(unloaded, results) if unloaded else "" if results.cases else tail(results.output)
         late = f"The run {ended(None)}." if results.exit_code is None else ""
         return "\n".join(filter(None, [*reasons, late, printed]))
     again, trouble = await inquiry.lab.with_canary(tree, files)

@@ -22,6 +22,7 @@ from attractor.workspace.services import unreachable
 from attractor.workspace.store import Layer
 
 _OUTPUT_BYTES = 6_000
+_LONGEST_TAIL = 2_000
 
 
 class Lab:
@@ -142,9 +143,7 @@ class Lab:
             secret = [name for name, value in passed.items() if found_in(value)]
             seen = await work.bench.set_up(settings.setup, trusted, self._seconds, withheld=secret)
             if seen.exit_code != 0:
-                raise Fault(
-                    f"The `setup` command {ended(seen.exit_code)}. Correct it.\n{seen.output[-2000:]}"
-                )
+                raise Fault(f"The `setup` command {ended(seen.exit_code)}. Correct it.\n{tail(seen.output)}")
 
     @asynccontextmanager
     async def _shell(self, tree: str) -> AsyncIterator[Shell]:
@@ -178,3 +177,8 @@ def trial(title: str, results: Results) -> Trial:
 
 def ended(exit_code: int | None) -> str:
     return "passed its limit of `test_minutes`" if exit_code is None else f"exited with {exit_code}"
+
+
+def tail(output: str) -> str:
+    """As much of what a command printed as a message quotes."""
+    return output[-_LONGEST_TAIL:]

@@ -5,7 +5,7 @@ import re
 from attractor.agent.tool import Desk, ToolError
 from attractor.checks.proofs.arguments import RaiseObjection
 from attractor.checks.proofs.inquiry import Inquiry
-from attractor.checks.proofs.lab import Lab
+from attractor.checks.proofs.lab import Lab, tail
 from attractor.checks.proofs.work import Work
 from attractor.engine.nodes import Visit
 from attractor.record.outcome import Outcome, Status
@@ -33,7 +33,7 @@ async def raise_objection(work: Work, lab: Lab, call: RaiseObjection, desk: Desk
         if seen.exit_code == 0 or seen.exit_code in _NOT_RUN or _MISTAKEN.search(seen.output):
             how = "succeeded" if seen.exit_code == 0 else "did not run to its end"
             raise ToolError(f"Not recorded. The command {how}, so it shows no fault:\n{seen.output}")
-        shown = f"$ {call.command}\n{seen.output[-2000:]}"
+        shown = f"$ {call.command}\n{tail(seen.output)}"
     elif call.quote and call.quote.strip():
         patch = await work.store.patch(await work.tests_tree(), tree, "--unified=0")
         added = " ".join(line[1:] for line in patch.split("\n") if line[:1] == "+" and line[:4] != "+++ ")

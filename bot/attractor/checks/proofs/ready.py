@@ -2,7 +2,7 @@
 
 from attractor.checks.proofs.comparing import fails, listed
 from attractor.checks.proofs.inquiry import Inquiry
-from attractor.checks.proofs.lab import ended, trial
+from attractor.checks.proofs.lab import ended, tail, trial
 from attractor.record.faults import Fault
 from attractor.record.outcome import Outcome, Status
 
@@ -23,7 +23,7 @@ async def ready(inquiry: Inquiry) -> Outcome:
     if tests and not counts.keys() & ({"passed", "failed"} if whole else {"passed", "failed", "skipped"}):
         raise Fault(
             f"At the base, `{results.command}` ran no test. Check `setup` and `test` in "
-            f".github/attractor.yml, and try them with `attractor doctor --tests`.\n{results.output[-2000:]}"
+            f".github/attractor.yml, and try them with `attractor doctor --tests`.\n{tail(results.output)}"
         )
     said = ", ".join(f"{count:,} {state}" for state, count in counts.items()) or "no tests yet"
     failing = [key for key in results.cases if fails(results, key)]

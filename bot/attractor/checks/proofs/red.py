@@ -14,7 +14,7 @@ from attractor.checks.proofs.comparing import (
     unusual_errors,
 )
 from attractor.checks.proofs.inquiry import Inquiry
-from attractor.checks.proofs.lab import ended, trial
+from attractor.checks.proofs.lab import ended, tail, trial
 from attractor.checks.proofs.work import CHANGE, TEST
 from attractor.checks.suites.results import Results
 from attractor.graph import values
@@ -107,7 +107,7 @@ def _untried(results: Results) -> str | None:
         )
     if results.exit_code is None or not ran(results):
         how = f"`{results.command}` {ended(results.exit_code)}"
-        return f"No test ran to its end. {how}:\n{results.output[-2000:]}"
+        return f"No test ran to its end. {how}:\n{tail(results.output)}"
     if failing := [key for key in results.cases if fails(results, key)]:
         return f"The only tests that fail do so without these changes too:\n{described(failing, results)}"
     return None
