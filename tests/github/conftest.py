@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
+from attractor.github.access import Access
 from attractor.github.api import Api
-from attractor.github.models import Access
+from attractor.record.token import Token
 
 PERMISSIONS = "`contents: write`, `issues: write` and `pull-requests: write`"
 
@@ -21,7 +22,7 @@ def connect(hub, wait):
 
     def connect(**grant):
         token = hub.token(**{"contents": "write", "issues": "write", **grant})
-        opened.append(Api.open(Access(hub.repository, hub.url, hub.graphql_url, token), PERMISSIONS))
+        opened.append(Api.open(Access(hub.repository, hub.url, hub.graphql_url, Token(token)), PERMISSIONS))
         return wait(opened[-1].__aenter__())
 
     yield connect

@@ -1,7 +1,8 @@
 """The change that a run reviews, if it reviews one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from attractor.checks.drift.settings import DriftSettings
 from attractor.record.faults import Fault
 from attractor.workspace.diff import Change
 from attractor.workspace.repository import Repository
@@ -10,6 +11,7 @@ from attractor.workspace.repository import Repository
 @dataclass(frozen=True)
 class Subject:
     reviewed: tuple[Repository, Change] | None = None
+    drift: DriftSettings = field(default_factory=DriftSettings)
 
     @property
     def repository(self) -> Repository:

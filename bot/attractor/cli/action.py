@@ -48,9 +48,11 @@ async def _handle(environment: Mapping[str, str], dry_run: bool) -> "Report":
     from pydantic import ValidationError
 
     from attractor.cli.display import Display
-    from attractor.github.models import Access, Payload
+    from attractor.github.access import Access
+    from attractor.github.models import Payload
     from attractor.jobs.dispatch import handle
     from attractor.jobs.job import Runner
+    from attractor.record.token import Token
 
     def required(name: str) -> str:
         if not environment.get(name):
@@ -68,9 +70,8 @@ async def _handle(environment: Mapping[str, str], dry_run: bool) -> "Report":
         ) from None
     api_url = (environment.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
     graphql_url = environment.get("GITHUB_GRAPHQL_URL") or f"{api_url.removesuffix('/v3')}/graphql"
-    access = Access(
-        required("GITHUB_REPOSITORY"), api_url, graphql_url, environment.get("GITHUB_TOKEN", "").strip()
-    )
+    token = Token(environment.get("GITHUB_TOKEN", "").strip())
+    access = Access(required("GITHUB_REPOSITORY"), api_url, graphql_url, token)
     checkout = Path(environment.get("GITHUB_WORKSPACE") or ".").absolute()
     runs = Path(environment.get("RUNNER_TEMP") or gettempdir()) / "attractor-runs"
     return await handle(event, payload, Runner(access, checkout, environment, runs, Display().show, dry_run))

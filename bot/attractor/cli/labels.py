@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from attractor.github.models import Access
+from attractor.github.access import Access
 from attractor.record.faults import Fault
+from attractor.record.token import Token
 from attractor.workspace.process import observe
 
 LABELS = {
@@ -61,7 +62,7 @@ async def _access(origin: str, environment: Mapping[str, str]) -> Access | None:
     others = {_host(environment[name]) for name in ("GH_HOST", "GITHUB_SERVER_URL") if environment.get(name)}
     given = [environment.get(name, "").strip() for name in _TOKENS] if named or others <= {host} else []
     token = next(filter(None, given), "") or await _login(host, environment)
-    return Access(repository, api_url, "", token) if token else None
+    return Access(repository, api_url, "", Token(token)) if token else None
 
 
 def _host(address: str) -> str:

@@ -12,7 +12,7 @@ from githubkit.exception import GitHubException, RateLimitExceeded, RequestError
 from githubkit.typing import RetryOption
 
 from attractor import __version__
-from attractor.github.models import Access
+from attractor.github.access import Access
 from attractor.record.faults import Fault, Outage
 
 ACTIONS_LOGIN = "github-actions[bot]"
@@ -59,7 +59,7 @@ class Api:
     ) -> AsyncIterator["Api"]:
         """`permissions` is what the job needs, for a refusal to name."""
         client = GitHub(
-            access.token,
+            access.token.value,
             base_url=access.api_url,
             user_agent=f"attractor-bot/{__version__}",
             timeout=60,

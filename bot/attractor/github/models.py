@@ -1,18 +1,9 @@
 """The few fields of GitHub's objects that we use."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
-
-
-@dataclass(frozen=True)
-class Access:
-    repository: str
-    api_url: str
-    graphql_url: str
-    token: str = field(repr=False)
 
 
 class _Partial(BaseModel):

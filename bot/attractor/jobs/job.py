@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from attractor.github.models import Access, DraftReview
+from attractor.github.access import Access
+from attractor.github.models import DraftReview
 from attractor.record.events import Listener
 from attractor.record.result import Result
 
@@ -21,6 +22,8 @@ class Runner:
     """The directory that holds run directories."""
     emit: Listener
     dry_run: bool = False
+    ceiling_usd: float | None = None
+    """The most that a run may spend, whatever the repository's settings allow."""
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,12 @@ def _already(pull: Pull, posted: PostedReview) -> Report:
     return skip(f"{pull.head[:7]} is already reviewed")
 
 
-async def review(number: int, runner: Runner, asked: bool = False) -> Report:
-    """A maintainer who has `asked` gets a review of a draft too."""
+async def review(number: int, runner: Runner, asked: str | None = None) -> Report:
+    """`asked` is what followed a maintainer's command, which gets a review of a draft too."""
     async with Api.open(runner.access) as api:
         pulls = Pulls(api)
         pull = await pulls.get(number)
-        if reason := not_owed(pull, has_a_key(runner.environment), asked):
+        if reason := not_owed(pull, has_a_key(runner.environment), asked is not None):
             return skip(reason)
         if posted := await pulls.our_review(pull):
             return _already(pull, posted)

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from attractor.record.evidence import Evidence
 from attractor.record.questions import Question
 from attractor.record.stored import Stored, Tagged
 from attractor.record.work import Approval, Commits, Definition, Draft, Ground, Objection, Proof, Report
@@ -22,11 +23,11 @@ def stable_id(*parts: str) -> str:
     return sha256("\0".join(" ".join(part.lower().split()) for part in parts).encode()).hexdigest()[:10]
 
 
-class Evidence(Stored):
-    """Something that code confirmed about one tree. No model writes this."""
-
-    check: Literal["quote"]
-    tree: str
+class Citation(Stored):
+    path: str
+    line: int
+    last_line: int
+    quote: str
 
 
 class Finding(Tagged):
@@ -42,6 +43,8 @@ class Finding(Tagged):
     body: str
     suggestion: str | None = None
     """What replaces the quoted lines."""
+    against: Citation | None = None
+    """What the quoted lines contradict."""
     reviewers: tuple[str, ...]
     evidence: tuple[Evidence, ...]
     dropped: str = ""

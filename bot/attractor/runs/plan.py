@@ -45,6 +45,8 @@ class Plan:
     before_step: Callable[[Visit], Awaitable[None]] | None = None
     began: float | None = None
     """When the job began, on the monotonic clock. With it, the time cap is for the job and not the run."""
+    ceiling_usd: float | None = None
+    """What is left of a cap on many runs together."""
 
     @property
     def secrets(self) -> Secrets:
@@ -65,4 +67,5 @@ class Plan:
             caps = replace(caps, minutes=seconds / 60 or caps.minutes)
         caps = self.trusted.settings.budget.over(caps)
         usd = self.choices.max_usd or caps.usd
+        usd = min(usd, self.ceiling_usd or usd)
         return Caps(usd, self.choices.max_minutes or caps.minutes, round(caps.tokens * usd / caps.usd))

@@ -12,9 +12,10 @@ from attractor.agent.tracing import Tracer
 from attractor.agent.verdict import REPORT_OUTCOME
 from attractor.agent.web import WEB_FETCH, WEB_SEARCH
 from attractor.checks.command import COMMAND
-from attractor.checks.findings import FindingTools
+from attractor.checks.drift.nodes import DriftChecks
 from attractor.checks.proofs.nodes import DRAFTING, Proofs
-from attractor.checks.review import ReviewChecks
+from attractor.checks.reproduction.nodes import Reproductions
+from attractor.checks.review.nodes import ReviewChecks
 from attractor.checks.subject import Subject
 from attractor.engine.builtin import STRUCTURAL
 from attractor.engine.nodes import NodeType, Visit
@@ -51,25 +52,25 @@ def node_types(
     tracer: Tracer | None = None,
     programs: Programs | None = None,
     web: Sequence[AnyTool] = (WEB_FETCH, WEB_SEARCH),
+    reproductions: Reproductions | None = None,
 ) -> dict[str, NodeType]:
     subject, proofs = subject or Subject(), proofs or Proofs()
     skills = Skills() if skills is None else skills
-    review = ReviewChecks(subject)
+    packs = (ReviewChecks(subject), reproductions or Reproductions(subject), DriftChecks(subject), proofs)
     tools = (
         *CODING_TOOLS,
         APPLY_PATCH,
         DELEGATE,
         *web,
         skills.tool,
-        *FindingTools(subject).tools,
-        *proofs.tools,
+        *(tool for pack in packs for tool in pack.tools),
         REPORT_OUTCOME,
         *extensions.tools,
     )
     worker = CodingWorker(
         {tool.name: tool for tool in tools},
         model_for,
-        {**review.variables, **proofs.variables},
+        {name: view for pack in packs for name, view in pack.variables.items()},
         guidance,
         skills,
         tracer or Tracer(),
@@ -78,7 +79,12 @@ def node_types(
     editing = (
         replace(kind, attributes={**kind.attributes, **DRAFTING}) for kind in (COMMAND, *worker.node_types)
     )
-    every = (*STRUCTURAL, *editing, *review.node_types, *proofs.node_types, *extensions.node_types)
+    every = (
+        *STRUCTURAL,
+        *editing,
+        *(kind for pack in packs for kind in pack.node_types),
+        *extensions.node_types,
+    )
     return {node_type.name: node_type for node_type in every}
 
 

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
+from attractor.checks.drift.settings import DriftSettings
 from attractor.checks.proofs.settings import ProofSettings
+from attractor.checks.review.settings import ReviewSettings
 from attractor.llm.providers import split_model
 from attractor.record.budget import Caps
 from attractor.record.faults import Fault, did_you_mean
@@ -118,6 +120,10 @@ class Settings(ProofSettings):
     """Names of variables to pass in to sandboxed commands. The model can read their values."""
     web: bool = False
     """Lets nodes that name web_fetch or web_search use them where commands have no network."""
+    drift: DriftSettings = Field(default_factory=DriftSettings)
+    """What a drift review compares."""
+    review: ReviewSettings = Field(default_factory=ReviewSettings)
+    """What is reviewed, when, and what is posted."""
     pipelines: PipelineSettings = Field(default_factory=PipelineSettings)
     """Which pipeline each event runs."""
 

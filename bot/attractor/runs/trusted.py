@@ -35,6 +35,8 @@ class Trusted:
     skills: Skills = field(default_factory=Skills)
     passed_over: Sequence[str] = ()
     """For each skill that can't be used, the cause and the remedy."""
+    commit: str = ""
+    """Where all this was read. Empty outside a repository."""
 
     @classmethod
     async def around(
@@ -80,7 +82,7 @@ class Trusted:
                 f"{OWN_PIPELINES} passes the limit of {MAX_OWN_FILES} files. Keep only pipelines there."
             )
         files = {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
-        return cls(settings, text, files, *await _skills(repository, entries))
+        return cls(settings, text, files, *await _skills(repository, entries), commit)
 
 
 async def _skills(repository: Repository, entries: Mapping[str, Entry]) -> tuple[Skills, list[str]]:

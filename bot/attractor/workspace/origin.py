@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from attractor.record.faults import Fault, Outage
 from attractor.record.secrets import basic_credentials
+from attractor.record.token import Token
 from attractor.workspace.git import Git, GitError
 from attractor.workspace.repository import Repository
 
@@ -43,13 +44,13 @@ class Origin:
     git: Git
 
     @classmethod
-    async def of(cls, repository: Repository, token: str) -> "Origin":
+    async def of(cls, repository: Repository, token: Token) -> "Origin":
         url = await repository.git.text("ls-remote", "--get-url", "origin")
         settings = [("gc.auto", "0"), ("maintenance.auto", "false")]
         if url.startswith(("https://", "http://")):
             # The empty value drops the header that actions/checkout may have left: GitHub refuses two.
             key = f"http.{url}.extraheader"
-            settings += [(key, ""), (key, f"Authorization: basic {basic_credentials(token)}")]
+            settings += [(key, ""), (key, f"Authorization: basic {basic_credentials(token.value)}")]
         return cls(repository, repository.git.with_settings(*settings))
 
     async def fetch_change(self, base_branch: str, head: str, also: str) -> str:

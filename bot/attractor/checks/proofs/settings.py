@@ -46,7 +46,7 @@ def _glob(text: str) -> str:
     return text.strip()
 
 
-def _lower(value: object) -> object:
+def lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
@@ -61,10 +61,10 @@ _Command = Annotated[
     str, BeforeValidator(_lines, json_schema_input_type=str | list[str]), AfterValidator(str.strip)
 ]
 _Glob = Annotated[str, AfterValidator(_glob)]
-_Globs = Annotated[list[_Glob], BeforeValidator(_one_or_more, json_schema_input_type=str | list[str])]
+Globs = Annotated[list[_Glob], BeforeValidator(_one_or_more, json_schema_input_type=str | list[str])]
 _Port = Annotated[int, Field(gt=0, lt=65536), BeforeValidator(_port)]
 _Ports = Annotated[list[_Port], BeforeValidator(_one_or_more, json_schema_input_type=int | list[int | str])]
-_Switch = Annotated[bool, BeforeValidator(_switch)]
+Switch = Annotated[bool, BeforeValidator(_switch)]
 
 
 class CommitSettings(Section):
@@ -74,9 +74,9 @@ class CommitSettings(Section):
     """The title of the commit that holds the change, and of the pull request."""
     merge_title: _Title = "Merge the base branch"
     """The title of a merge from the base branch."""
-    sign_off: _Switch = False
+    sign_off: Switch = False
     """Whether commits end with Signed-off-by."""
-    signed: _Switch = False
+    signed: Switch = False
     """Make commits through GitHub's API, which signs them. A ruleset that asks for that turns it on."""
 
 
@@ -91,15 +91,15 @@ class ProofSettings(Section):
     """Must pass on a change."""
     build: _Command = ""
     """Runs before the tests, each time."""
-    test_files: _Globs = []
+    test_files: Globs = []
     """Globs for the files that are tests, where the usual conventions don't fit."""
     test_minutes: Amount = 10
     """The longest that one of these commands may take."""
     services: _Ports = []
     """Ports on this machine that sandboxed commands may reach, such as a test database's."""
-    regression: Annotated[Literal["full", "ci"], BeforeValidator(_lower)] = "full"
+    regression: Annotated[Literal["full", "ci"], BeforeValidator(lower)] = "full"
     """With ci, the whole suite is left to the repository's own checks."""
-    approval: _Switch = True
+    approval: Switch = True
     """Whether a maintainer approves the failing test before it is fixed."""
     commits: CommitSettings = Field(default_factory=CommitSettings)
     """How the bot's commits are made."""

@@ -53,7 +53,7 @@ _TEST_KEYS = {
 def is_test(path: str, patterns: Sequence[str] = ()) -> bool:
     """Tests and what only they use. `patterns` replace the conventions."""
     if patterns:
-        return any(_matches(path, pattern) for pattern in patterns)
+        return any(matches(path, pattern) for pattern in patterns)
     name = PurePosixPath(path).name
     if name == "conftest.py" or name.endswith(".snap") or _TEST_NAME.fullmatch(name):
         return True
@@ -62,7 +62,7 @@ def is_test(path: str, patterns: Sequence[str] = ()) -> bool:
     )
 
 
-def _matches(path: str, pattern: str) -> bool:
+def matches(path: str, pattern: str) -> bool:
     """As in .gitignore: a directory stands for all below it, and a bare name may lie anywhere."""
     globs = pattern.removeprefix("./").strip("/").split("/")
     if "/" not in pattern.rstrip("/"):

@@ -156,7 +156,7 @@ class Turn:
 
     async def _review(self, wish: Wish) -> Report:
         """A review is posted once for a commit, so asking again after a crash does no harm."""
-        task = asyncio.create_task(review(wish.on, self._setting.runner, asked=True))
+        task = asyncio.create_task(review(wish.on, self._setting.runner, asked=wish.text))
         await self._lease.during(task, self._lease.save)
         try:
             report = task.result()

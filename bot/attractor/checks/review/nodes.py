@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from attractor.checks.duplicates import merge_duplicates
+from attractor.agent.tool import AnyTool
 from attractor.checks.prose import quoted
-from attractor.checks.reading import Reading, printable
+from attractor.checks.review.duplicates import merge_duplicates
+from attractor.checks.review.findings import FindingTools
+from attractor.checks.review.reading import Reading, printable
 from attractor.checks.subject import Subject
 from attractor.engine.nodes import NodeType, Visit
 from attractor.record.outcome import SUCCESS, Outcome, Status
@@ -26,6 +28,10 @@ class ReviewChecks:
             NodeType("review.diff", self._diff, evidence=True),
             NodeType("review.merge", _merge, evidence=True),
         ]
+
+    @property
+    def tools(self) -> list[AnyTool]:
+        return FindingTools(self._subject).tools
 
     @property
     def variables(self) -> dict[str, Callable[[Visit], str]]:

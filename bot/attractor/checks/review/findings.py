@@ -8,8 +8,9 @@ from attractor.agent.file_tools import lines_of
 from attractor.agent.tool import AnyTool, Arguments, Desk, Tool, ToolError
 from attractor.checks.quotes import Misquoted, applicable, locate
 from attractor.checks.subject import Subject
+from attractor.record.evidence import Evidence
 from attractor.record.paths import node_of
-from attractor.record.proposals import Evidence, Finding, Severity, stable_id, standing
+from attractor.record.proposals import Finding, Severity, stable_id, standing
 from attractor.workspace.repository import MAX_FILE_BYTES
 
 MAX_FINDINGS = 400

@@ -1,0 +1,1 @@
+"""Compares a repository's documents with its code."""

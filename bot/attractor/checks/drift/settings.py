@@ -1,0 +1,7 @@
+"""The settings of a drift review."""
+
+from attractor.record.section import Section
+
+
+class DriftSettings(Section):
+    pass

@@ -1,0 +1,1 @@
+"""Runs code to confirm a finding or a suggestion."""

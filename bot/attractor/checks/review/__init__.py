@@ -1,0 +1,1 @@
+"""The node types and tools of a review."""

@@ -1,0 +1,7 @@
+"""The settings of a review."""
+
+from attractor.record.section import Section
+
+
+class ReviewSettings(Section):
+    pass
