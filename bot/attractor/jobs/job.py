@@ -24,6 +24,8 @@ class Runner:
     dry_run: bool = False
     ceiling_usd: float | None = None
     """The most that a run may spend, whatever the repository's settings allow."""
+    recovered: bool = False
+    """An earlier try at this same job may have left its runs in `runs`, to go on with."""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ class Journal:
         self.usage = Usage()
         self.usage_by_path: defaultdict[str, Usage] = defaultdict(Usage)
         self.models: dict[str, None] = {}
+        self.model_by_path: dict[str, str] = {}
         self.ended: Ended | None = None
         self.budget_began = (Usage(), 0.0)
         """What had been spent, and the seconds worked, when the present caps were granted."""
@@ -141,6 +142,7 @@ class Journal:
                 self.usage += entry.usage
                 self.usage_by_path[entry.path] += entry.usage
                 self.models[entry.model] = None
+                self.model_by_path[entry.path] = entry.model
             case Begun() | Resumed():
                 self.params.update(entry.params)
                 self.choices = entry.choices

@@ -51,6 +51,12 @@ class Finding(Tagged):
     """Why it was refuted. A dropped finding is not published."""
     merged_into: str = ""
     """The id of the finding that says the same."""
+    fingerprint: str = ""
+    """Finds the quoted lines again after they have moved."""
+    earlier: bool = False
+    """A review before this one has posted it."""
+    part: int = 0
+    """The part of the change, from 1, whose second look it gets. 0 until that is known."""
 
     @property
     def stands(self) -> bool:
@@ -71,7 +77,13 @@ class Coverage(Tagged):
     skipped: dict[str, str]
     """Files that hold nothing to review, each with the reason."""
     unread: tuple[str, ...]
-    """Files that did not fit."""
+    """Files that were not shown in full."""
+    parts: tuple[dict[str, int], ...] = ()
+    """How the rest is divided. Each part gives its files, with the line at which it takes each up."""
+    node: str = ""
+    """The one whose visits begin the parts."""
+    since: str = ""
+    """The commit up to which an earlier review has read."""
 
 
 Proposal = Annotated[

@@ -1,6 +1,8 @@
 """A run as its caller sees it. Everything here is a view of the journal."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -30,13 +32,15 @@ class Stage:
     usage: Usage
     label: str = ""
     waiting: bool = False
+    model: str = ""
 
     @classmethod
-    def of(cls, visit: Step | Interrupted, usage: Usage) -> "Stage":
+    def of(cls, visit: Step | Interrupted, usage: Usage, model: str = "") -> "Stage":
+        path, seconds = visit.path, visit.seconds
         if isinstance(visit, Interrupted):
-            return cls(visit.path, None, visit.reason, visit.seconds, usage, waiting=visit.waiting)
+            return cls(path, None, visit.reason, seconds, usage, waiting=visit.waiting, model=model)
         outcome = visit.outcome
-        return cls(visit.path, outcome.status, outcome.notes, visit.seconds, usage, outcome.preferred_label)
+        return cls(path, outcome.status, outcome.notes, seconds, usage, outcome.preferred_label, model=model)
 
     @property
     def node(self) -> str:
@@ -75,7 +79,7 @@ class Result:
         )
         asked = (journal.proposals[name] for name in ended.questions)
         stages = tuple(
-            Stage.of(visit, journal.usage_by_path.get(path, _NOTHING))
+            Stage.of(visit, journal.usage_by_path.get(path, _NOTHING), journal.model_by_path.get(path, ""))
             for path, visit in journal.visits.items()
             if isinstance(visit, Interrupted) or not visit.routing or path in journal.usage_by_path
         )
@@ -110,9 +114,27 @@ class Result:
     def dropped(self) -> list[Finding]:
         return [item for item in self.proposals if isinstance(item, Finding) and item.dropped]
 
-    @property
+    @cached_property
     def coverage(self) -> Coverage | None:
-        return next((item for item in self.proposals if isinstance(item, Coverage)), None)
+        """The files of a part that was never begun count as unread."""
+        planned, begun = self._planned, len(self._rounds) - 1
+        if planned is None or not planned.parts:
+            return planned
+        shown = {path for part in planned.parts[:begun] for path in part}
+        unread = (*planned.unread, *(path for part in planned.parts[begun:] for path in part))
+        return planned.model_copy(update={"shown": len(shown), "unread": tuple(dict.fromkeys(unread))})
+
+    @cached_property
+    def owed(self) -> dict[str, int]:
+        """The files that another review should take up, each with the line from which."""
+        owed: dict[str, int] = {}
+        last = len(self._rounds) - 1
+        for number, part in enumerate(self._planned.parts if self._planned else (), 1):
+            cut_off = number == last and self.state != "finished"
+            if number > last or cut_off or _unfinished(self._rounds[number]):
+                for path, line in part.items():
+                    owed.setdefault(path, line)
+        return owed
 
     @property
     def work(self) -> Dossier:
@@ -121,9 +143,8 @@ class Result:
 
     @property
     def unfinished(self) -> list[Stage]:
-        """The last stage of each node that ended in less than success."""
-        latest = {stage.node: stage for stage in self.stages}
-        return [stage for stage in latest.values() if stage.status not in (Status.SUCCESS, Status.SKIPPED)]
+        """The last stage of each node that ended in less than success. In a review, that of each part."""
+        return [stage for stages in self._rounds for stage in _unfinished(stages)]
 
     @property
     def finished(self) -> bool:
@@ -134,3 +155,23 @@ class Result:
     def complete(self) -> bool:
         """Also, no file was left unread."""
         return self.finished and not (self.coverage and self.coverage.unread)
+
+    @cached_property
+    def _planned(self) -> Coverage | None:
+        return next((item for item in self.proposals if isinstance(item, Coverage)), None)
+
+    @cached_property
+    def _rounds(self) -> list[list[Stage]]:
+        """The stages before a review's first part, and then those of each part."""
+        rounds: list[list[Stage]] = [[]]
+        opener = self._planned and self._planned.node
+        for stage in self.stages:
+            if opener and stage.node == opener and stage.status is Status.SUCCESS and not stage.label:
+                rounds.append([])
+            rounds[-1].append(stage)
+        return rounds
+
+
+def _unfinished(stages: Iterable[Stage]) -> list[Stage]:
+    latest = {stage.node: stage for stage in stages}
+    return [stage for stage in latest.values() if stage.status not in (Status.SUCCESS, Status.SKIPPED)]

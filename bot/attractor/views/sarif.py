@@ -1,0 +1,72 @@
+"""Findings as SARIF 2.1.0, which code scanning and editors read."""
+
+from urllib.parse import quote
+
+from attractor import __version__
+from attractor.record.proposals import Citation, Finding, stable_id
+from attractor.record.result import Result
+from attractor.views import figures
+
+_LEVELS = {"high": "error", "medium": "warning", "low": "note"}
+_PLAIN = str.maketrans({"[": r"\[", "]": r"\]", "\\": r"\\", "{": "{{", "}": "}}"})
+"""In a message, brackets make a link and braces a placeholder."""
+
+
+def sarif(result: Result) -> dict[str, object]:
+    troubles = [f"{stage.node}: {figures.state(stage)}. {stage.notes}" for stage in result.unfinished]
+    troubles += [f"Not read in full: {path}" for path in (result.coverage.unread if result.coverage else ())]
+    rules = [
+        {"id": rule, "shortDescription": {"text": f"A finding of the reviewer {rule}"}}
+        for rule in sorted({_rule(finding) for finding in result.findings})
+    ]
+    run = {
+        "tool": {"driver": {"name": "Attractor Bot", "version": __version__, "rules": rules}},
+        "automationDetails": {"id": f"{result.pipeline}/"},
+        "invocations": [
+            {
+                "executionSuccessful": result.complete,
+                "toolExecutionNotifications": [{"message": _message(text)} for text in troubles],
+            }
+        ],
+        "results": [_result(finding) for finding in result.findings],
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _result(finding: Finding) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "ruleId": _rule(finding),
+        "level": _LEVELS[finding.severity],
+        "message": _message(f"{finding.title}\n\n{finding.body}"),
+        "locations": [_location(finding)],
+        "partialFingerprints": {"quote/v1": stable_id(finding.path, finding.quote)},
+        "properties": {"evidence": [item.check for item in finding.evidence]},
+    }
+    if finding.against:
+        fields["relatedLocations"] = [{"id": 1, **_location(finding.against)}]
+    if finding.suggestion is not None:
+        replacement = {"deletedRegion": _region(finding), "insertedContent": {"text": finding.suggestion}}
+        change = {"artifactLocation": _file(finding), "replacements": [replacement]}
+        fields["fixes"] = [{"artifactChanges": [change]}]
+    return fields
+
+
+def _rule(finding: Finding) -> str:
+    return min(finding.reviewers, default="review")
+
+
+def _message(text: str) -> dict[str, str]:
+    return {"text": text.translate(_PLAIN)}
+
+
+def _location(place: Finding | Citation) -> dict[str, object]:
+    region = {**_region(place), "snippet": {"text": place.quote}}
+    return {"physicalLocation": {"artifactLocation": _file(place), "region": region}}
+
+
+def _file(place: Finding | Citation) -> dict[str, str]:
+    return {"uri": quote(place.path), "uriBaseId": "%SRCROOT%"}
+
+
+def _region(place: Finding | Citation) -> dict[str, int]:
+    return {"startLine": place.line, "endLine": place.last_line}
