@@ -1,0 +1,1 @@
+"""The GitHub App: webhooks, a durable queue, workers and pages."""
