@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.repositories import ENVIRONMENT
-from tests.standins.runner import COMMAND
+from tests.standins.launching import launch
 
 
 @pytest.fixture
@@ -18,17 +18,11 @@ def environment(tmp_path):
 
 
 @pytest.fixture
-def attractor(environment, project):
+def attractor(start):
     def run(*arguments, typed="", **variables):
-        return subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            cwd=project,
-            env=environment | variables,
-            input=typed,
-            capture_output=True,
-            text=True,
-            timeout=60,
-        )
+        process = start(*arguments, variables=variables)
+        said = process.communicate(typed, timeout=60)
+        return subprocess.CompletedProcess(process.args, process.returncode, *said)
 
     return run
 
@@ -40,9 +34,8 @@ def start(environment, project):
 
     def begin(*arguments, variables=None, **streams):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        command = [*COMMAND, *map(str, arguments)]
         variables = environment | (variables or {})
-        started.append(subprocess.Popen(command, cwd=project, env=variables, text=True, **pipes | streams))
+        started.append(launch(arguments, cwd=project, env=variables, **pipes | streams))
         return started[-1]
 
     yield begin

@@ -3,12 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-COMMAND = [sys.executable, "-I", "-m", "attractor"]
+from tests.standins.launching import COMMAND, launch
+
+__all__ = ["COMMAND", "Job", "Runner"]
 
 
 @dataclass
@@ -20,17 +21,12 @@ class Job:
     def checkout(self):
         return self.directory / "checkout"
 
-    def start(self, *arguments, command=COMMAND):
-        return subprocess.Popen(
-            [*command, "action", *arguments],
-            cwd=self.checkout,
-            env=self.environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
+    def start(self, *arguments, command=None):
+        """`command=COMMAND` makes it a cold start."""
+        pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+        return launch(["action", *arguments], command, cwd=self.checkout, env=self.environment, **pipes)
 
-    def run(self, *arguments, command=COMMAND):
+    def run(self, *arguments, command=None):
         return self.finish(self.start(*arguments, command=command))
 
     def finish(self, process):

@@ -1,0 +1,87 @@
+"""Imports the bot once, then forks a process that runs `python -m attractor` for each request.
+
+It is a program, and its standard input is the socket on which `launching.py` asks.
+"""
+
+import ctypes
+import gc
+import json
+import os
+import pkgutil
+import runpy
+import socket
+import sys
+from importlib import import_module
+from pathlib import Path
+
+# Programs of their own, and extras that few commands load.
+LEFT_COLD = ("__main__", "gemini", "hooks", "listeners", "mcp", "pipelines", "server", "tracing")
+LAZY = ("genai_prices.data", "openai.resources.chat", "openai.resources.responses", "anthropic.resources")
+
+
+def warm(package):
+    for found in pkgutil.iter_modules(package.__path__):
+        if found.name not in LEFT_COLD:
+            module = import_module(f"{package.__name__}.{found.name}")
+            if found.ispkg:
+                warm(module)
+
+
+def serve(line):
+    """Returns only in a new process, with what that one is to be."""
+    line.send(b"ready")
+    while True:
+        message, streams, _, _ = socket.recv_fds(line, 1 << 20, 3)
+        if not message:
+            os._exit(0)
+        # The go-between leaves at once, so that the test's process adopts the new one and can wait for it.
+        told, tell = os.pipe()
+        if between := os.fork():
+            os.waitpid(between, 0)
+        elif pid := os.fork():
+            os.write(tell, b"%d" % pid)
+            os._exit(0)
+        else:
+            os.close(told)
+            os.close(tell)
+            line.detach()
+            return streams, json.loads(message)
+        os.close(tell)
+        line.send(os.read(told, 32) or b"The fork failed.")
+        for descriptor in (told, *streams):
+            os.close(descriptor)
+
+
+def become(streams, directory, environment, arguments):
+    os.chdir(directory)
+    for number, (name, descriptor) in enumerate(zip(("stdin", "stdout", "stderr"), streams, strict=True)):
+        os.dup2(descriptor, number)
+        os.close(descriptor)
+        old = getattr(sys, name)
+        lines = name == "stderr" or os.isatty(number)
+        new = open(number, old.mode, 1 if lines else -1, old.encoding, old.errors, "\n", False)  # noqa: SIM115
+        setattr(sys, name, new)
+        setattr(sys, f"__{name}__", new)
+    os.environ.clear()
+    os.environ.update(environment)
+    expose(environment)
+    sys.argv[1:] = arguments
+
+
+def expose(environment):
+    """Puts the variables where /proc shows them, or a test that looks for a leak there could not fail."""
+    start, end = map(int, Path("/proc/self/stat").read_text().rpartition(")")[2].split()[47:49])
+    block = b"".join(os.fsencode(f"{name}={value}\0") for name, value in environment.items())
+    ctypes.memmove(start, block.ljust(end - start, b"\0"), end - start)
+
+
+if __name__ == "__main__":
+    gc.disable()
+    warm(import_module("attractor"))
+    for name in LAZY:
+        import_module(name)
+    gc.freeze()
+    gc.enable()
+    streams, request = serve(socket.socket(fileno=0))
+    become(streams, **request)
+    runpy.run_module("attractor", run_name="__main__", alter_sys=True)
