@@ -29,18 +29,8 @@ class Benched:
 
     @classmethod
     async def open(cls, plan: Plan, cleared: Cleared, proofs: Proofs, stack: AsyncExitStack) -> "Benched":
-        settings, repository = plan.trusted.settings, await Repository.open(plan.cwd, plan.environment)
-        opened = await stack.enter_async_context(
-            bench(
-                repository,
-                plan.environment,
-                settings.env,
-                [plan.directory.resolve()],
-                plan.sandboxed,
-                settings.services,
-                installs=bool(settings.setup),
-            )
-        )
+        repository = await Repository.open(plan.cwd, plan.environment)
+        opened = await open_bench(plan, repository, stack)
         station = opened.station("steps")
         await station.workspace.probe()
         destination = plan.destination or await OwnRef.of(repository, plan.params)
@@ -69,3 +59,18 @@ class Benched:
             if needs_checkout(visit.node, types)
             else settle(visit)
         )
+
+
+async def open_bench(plan: Plan, repository: Repository, stack: AsyncExitStack) -> Bench:
+    settings = plan.trusted.settings
+    return await stack.enter_async_context(
+        bench(
+            repository,
+            plan.environment,
+            settings.env,
+            [plan.directory.resolve()],
+            plan.sandboxed,
+            settings.services,
+            installs=bool(settings.setup),
+        )
+    )

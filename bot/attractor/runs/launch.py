@@ -3,10 +3,13 @@
 import shutil
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
 
 from attractor.agent.tracing import tracing
 from attractor.agent.web import web_tools
 from attractor.checks.proofs.nodes import Proofs, needs_a_bench
+from attractor.checks.reproduction.nodes import Reproductions
+from attractor.checks.reproduction.site import Site
 from attractor.engine.execute import execute
 from attractor.engine.nodes import Run
 from attractor.record import lock
@@ -27,6 +30,12 @@ from attractor.workspace.checkout import Workspace
 from attractor.workspace.in_place import in_place
 from attractor.workspace.sandbox import Sandbox, clean_environment
 from attractor.workspace.snapshot import snapshot
+
+if TYPE_CHECKING:
+    from attractor.workspace.bench import Bench
+
+_KEPT_FOR_THE_MODELS = 0.25
+"""The last share of a review's time, in which no script or suggestion is tried."""
 
 
 async def begin(plan: Plan) -> Result:
@@ -79,6 +88,7 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
             tracer,
             programs,
             web_tools(plan.environment, trusted.settings.web),
+            _reproductions(plan, stack, lambda: budget),
         )
         if plan.choices.simulate:
             types = registry.simulated(types)
@@ -107,6 +117,23 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         if result.status == "success":
             shutil.rmtree(plan.directory / "worktrees", ignore_errors=True)
         return result
+
+
+def _reproductions(plan: Plan, stack: AsyncExitStack, budget: Callable[[], Budget]) -> Reproductions:
+    async def opened() -> "Bench":
+        from attractor.runs.benched import open_bench
+
+        return await open_bench(plan, plan.subject.repository, stack)
+
+    site = Site(
+        plan.trusted.settings,
+        plan.trusted.commit,
+        plan.secrets,
+        opened,
+        spare_seconds=lambda: budget().seconds_left - budget().caps.minutes * 60 * _KEPT_FOR_THE_MODELS,
+        warn=lambda text: plan.emit(Notice(text)),
+    )
+    return Reproductions(plan.subject, site)
 
 
 def _works_on_drafts(plan: Plan, cleared: Cleared) -> bool:

@@ -10,13 +10,16 @@ from contextlib import asynccontextmanager
 from functools import partial
 from hashlib import sha256
 
+from attractor.checks.proofs.settings import ProofSettings
 from attractor.checks.proofs.work import Work
 from attractor.checks.suites.canary import with_canary
 from attractor.checks.suites.results import Case, Results
 from attractor.checks.suites.suite import Suite, find_suite
 from attractor.record.artifacts import Artifacts
 from attractor.record.faults import Fault
+from attractor.record.secrets import Secrets
 from attractor.record.work import Trial
+from attractor.workspace.bench import Bench
 from attractor.workspace.checkout import Shell
 from attractor.workspace.services import unreachable
 from attractor.workspace.store import Layer
@@ -40,7 +43,10 @@ class Lab:
         """Finds the test command and installs the dependencies, once in each process."""
         async with self._preparing:
             if not self._prepared:
-                await self._prepare()
+                work = self._work
+                self._suite = await equip(
+                    work.bench, work.settings, work.place.trusted, work.journal.secrets, self._seconds
+                )
                 self._prepared = True
 
     async def suite(self) -> Suite:
@@ -125,26 +131,6 @@ class Lab:
             seen = await self._run(shell, "format", self._work.settings.format)
             return seen, (await self._station.changes()).kept
 
-    async def _prepare(self) -> None:
-        work = self._work
-        settings, trusted = work.settings, work.place.trusted
-        if silent := await unreachable(settings.services):
-            raise Fault(
-                f"Nothing listens on port {silent[0]}, which `services:` names. "
-                "Start that service first, as under `services:` in the workflow's job."
-            )
-
-        paths = await work.store.paths(trusted)
-        self._suite = find_suite(paths, partial(work.store.read_at_once, trusted), settings.test or None)
-        if self._suite:
-            work.bench.environment.update(self._suite.variables)
-        if settings.setup:
-            passed, found_in = work.bench.environment, work.journal.secrets.found_in
-            secret = [name for name, value in passed.items() if found_in(value)]
-            seen = await work.bench.set_up(settings.setup, trusted, self._seconds, withheld=secret)
-            if seen.exit_code != 0:
-                raise Fault(f"The `setup` command {ended(seen.exit_code)}. Correct it.\n{tail(seen.output)}")
-
     @asynccontextmanager
     async def _shell(self, tree: str) -> AsyncIterator[Shell]:
         await self.prepare()
@@ -162,6 +148,28 @@ class Lab:
     def _relative(self, text: str) -> str:
         """A run holds no absolute path, and a reader has no use for the runner's."""
         return self._root.sub("", text)
+
+
+async def equip(
+    bench: Bench, settings: ProofSettings, trusted: str, known: Secrets, seconds: float
+) -> Suite | None:
+    """Installs the trusted commit's dependencies. Gives its tests, if it says how they are run."""
+    if silent := await unreachable(settings.services):
+        raise Fault(
+            f"Nothing listens on port {silent[0]}, which `services:` names. "
+            "Start that service first, as under `services:` in the workflow's job."
+        )
+
+    paths = await bench.store.paths(trusted)
+    suite = find_suite(paths, partial(bench.store.read_at_once, trusted), settings.test or None)
+    if suite:
+        bench.environment.update(suite.variables)
+    if settings.setup:
+        secret = [name for name, value in bench.environment.items() if known.found_in(value)]
+        seen = await bench.set_up(settings.setup, trusted, seconds, withheld=secret)
+        if seen.exit_code != 0:
+            raise Fault(f"The `setup` command {ended(seen.exit_code)}. Correct it.\n{tail(seen.output)}")
+    return suite
 
 
 def trial(title: str, results: Results) -> Trial:
