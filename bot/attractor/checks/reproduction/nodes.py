@@ -82,8 +82,4 @@ class Reproductions:
 
 
 def _has_a_new_suggestion(finding: Finding) -> bool:
-    return finding.suggestion is not None and not vetting_in(finding.evidence) and not is_earlier(finding)
-
-
-def is_earlier(finding: Finding) -> bool:
-    return bool(getattr(finding, "earlier", False))
+    return finding.suggestion is not None and not vetting_in(finding.evidence) and not finding.earlier

@@ -8,7 +8,6 @@ from functools import cached_property
 from time import monotonic
 
 from attractor.agent.tool import Desk, ToolError
-from attractor.checks.reproduction.nodes import is_earlier
 from attractor.checks.reproduction.outputs import Seen, excerpt
 from attractor.checks.reproduction.rig import SCRIPT_SECONDS, Rig, Unavailable
 from attractor.checks.reproduction.verdict import SETTLING, Claim, Verdict, judge
@@ -152,7 +151,7 @@ class Proving:
 
 
 def _is_open(finding: Finding) -> bool:
-    return not is_earlier(finding) and not reproduction_in(finding.evidence)
+    return not finding.earlier and not reproduction_in(finding.evidence)
 
 
 def _open_finding(journal: Journal, name: str) -> Finding:

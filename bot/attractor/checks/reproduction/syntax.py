@@ -41,7 +41,8 @@ def _python(text: str) -> None:
 
 
 def _yaml(text: str) -> None:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         with warnings.catch_warnings(action="ignore"):
