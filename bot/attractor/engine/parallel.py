@@ -136,7 +136,7 @@ async def _run_branches(
     async def branch(name: str) -> None:
         async with slots:
             try:
-                visit.run.emit(BranchStarted(visit.path, name))
+                visit.run.emit(BranchStarted(visit.path, name, len(names)))
                 async with (
                     worktrees.branch(segment(name)) if worktrees else nullcontext(visit.checkout) as workspace
                 ):

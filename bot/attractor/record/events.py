@@ -17,6 +17,14 @@ class RunStarted:
 
 
 @dataclass(frozen=True)
+class RunLetGo:
+    """A job has dropped a run. If that had not reached its end, it never will."""
+
+    key: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Notice:
     """Something that the user should put right, and that doesn't stop the run."""
 
@@ -43,6 +51,8 @@ class BranchStarted:
     path: str
     """The fork's step."""
     branch: str
+    among: int = 0
+    """How many branches the fork has."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +112,7 @@ class Steered:
 # The last three are journal entries: by the time a listener sees one, it is on disk.
 Event = (
     RunStarted
+    | RunLetGo
     | Notice
     | StepStarted
     | StepRetrying

@@ -11,7 +11,7 @@ from attractor import __version__
 from attractor.graph.model import Graph
 from attractor.record.artifacts import write_whole
 from attractor.record.entries import Pointer
-from attractor.record.journal import VERSION, Journal
+from attractor.record.journal import FILE_NAME, VERSION, Journal
 
 
 def runs_directory(environment: Mapping[str, str]) -> Path:
@@ -21,6 +21,12 @@ def runs_directory(environment: Mapping[str, str]) -> Path:
 
 def new_run_directory(parent: Path) -> Path:
     return parent / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"
+
+
+def run_key(run: Path) -> str:
+    """The same in every copy of a run's directory, on any machine."""
+    with (run / FILE_NAME).open("rb") as journal:
+        return sha256(journal.readline()).hexdigest()[:32]
 
 
 def point_at(target: Path, run: Path) -> Pointer:
