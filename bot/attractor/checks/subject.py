@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from attractor.checks.drift.settings import DriftSettings
+from attractor.checks.review.scope import Scope
 from attractor.record.faults import Fault
 from attractor.workspace.diff import Change
 from attractor.workspace.repository import Repository
@@ -12,6 +13,7 @@ from attractor.workspace.repository import Repository
 class Subject:
     reviewed: tuple[Repository, Change] | None = None
     drift: DriftSettings = field(default_factory=DriftSettings)
+    scope: Scope = field(default_factory=Scope)
 
     @property
     def repository(self) -> Repository:

@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--base", metavar="REF", help="What to compare with. By default, the default branch.")
+@click.option("--uncommitted", is_flag=True, help="Also review what is not committed, new files included.")
+@click.option("--pipeline", metavar="NAME", default="", help="Another review, such as multi-lens-review.")
+@click.option(
+    "--sarif",
+    "sarif_file",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also write the findings to this file, as SARIF.",
+)
 @options.settings_from
 @options.model
 @options.as_json
@@ -25,6 +33,9 @@ if TYPE_CHECKING:
 @options.no_sandbox
 def review(
     base: str | None,
+    uncommitted: bool,
+    pipeline: str,
+    sarif_file: Path | None,
     settings_from: str | None,
     model: str | None,
     as_json: bool,
@@ -36,11 +47,11 @@ def review(
     from attractor.views.terminal import review_as_data
 
     async def work() -> int:
-        plan = await local_plan(Path.cwd(), model, base, settings_from)
-        if await plan.subject.repository.git.text(
+        plan = await local_plan(Path.cwd(), model, base, settings_from, pipeline, uncommitted)
+        if not uncommitted and await plan.subject.repository.git.text(
             "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"
         ):
-            say("warning: uncommitted changes are not reviewed. Commit them to include them.", err=True)
+            say("warning: uncommitted changes are not reviewed. Add --uncommitted to include them.", err=True)
         result = await show_review(plan, not as_json, logs_root, no_sandbox)
         if as_json:
             show_json(review_as_data(result))
@@ -51,22 +62,24 @@ def review(
 
 
 async def local_plan(
-    directory: Path, model: str | None, base: str | None = None, settings_from: str | None = None
+    directory: Path, model: str | None, base: str | None = None, settings_from: str | None = None, pipeline: str = "", uncommitted: bool = False
 ) -> "Plan":
     from attractor.record.entries import Choices
     from attractor.runs.directory import runs_directory
     from attractor.runs.review import review_plan, reviewing_branch
     from attractor.runs.trusted import Trusted, default_branch
     from attractor.workspace.repository import Repository
+    from attractor.workspace.uncommitted import as_a_commit
 
     environment = dict(os.environ)
     repository = await Repository.open(directory, environment)
     trusted = await Trusted.around(
         directory, environment, settings_from or await default_branch(repository) or base
     )
-    plan = review_plan(repository, trusted, environment, runs_directory(environment))
+    plan = review_plan(repository, trusted, environment, runs_directory(environment), pipeline)
+    params = ({"base": base} if base else {}) | ({"head": await as_a_commit(repository)} if uncommitted else {})
     return await reviewing_branch(
-        replace(plan, params={"base": base} if base else {}, choices=Choices(model=model))
+        replace(plan, params=params, choices=Choices(model=model))
     )
 
 

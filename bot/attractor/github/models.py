@@ -19,6 +19,17 @@ class Payload(_Partial):
     """A comment on a pull request gives that pull's number here."""
     head_branch: str = Field("", validation_alias=AliasPath("pull_request", "head", "ref"))
     sender: str = Field("", validation_alias=AliasPath("sender", "login"))
+    draft: bool | None = Field(None, validation_alias=AliasPath("pull_request", "draft"))
+    has_command: Annotated[
+        bool, BeforeValidator(lambda body: body is True or "/attractor" in str(body).lower())
+    ] = Field(False, validation_alias=AliasPath("comment", "body"))
+    in_reply_to: int | None = Field(None, validation_alias=AliasPath("comment", "in_reply_to_id"))
+    queued_ref: str = Field("", validation_alias=AliasPath("merge_group", "head_ref"))
+    queued_commit: str = Field("", validation_alias=AliasPath("merge_group", "head_sha"))
+    named: Annotated[str, BeforeValidator(lambda given: str(given or "").strip())] = Field(
+        "", validation_alias=AliasPath("inputs", "number")
+    )
+    """The issue or pull request for which a workflow was started by hand."""
 
 
 class Home(_Partial):

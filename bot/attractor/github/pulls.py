@@ -1,31 +1,14 @@
 """Pull requests and their reviews."""
 
-from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Any
 
-from attractor.github.api import Api, Forbidden, NoAnswer, Rejected, login_of
+from attractor.github.api import Api, Forbidden, NoAnswer, Rejected
 from attractor.github.markers import read_marker
 from attractor.github.models import DraftReview, InlineComment, PostedReview, Pull, Remark
+from attractor.github.threads import Threads
 from attractor.record.faults import Fault
 
 _NO_DRAFTS = "Draft pull requests are not supported"
-_PAGE = "pageInfo { hasNextPage endCursor }"
-_COMMENTS = _PAGE + " nodes { author { __typename login } body state }"
-_THREADS = f"""
-query($owner: String!, $name: String!, $number: Int!, $after: String) {{
-  repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{
-    reviewThreads(first: 100, after: $after) {{
-      {_PAGE} nodes {{ id isResolved path line comments(first: 100) {{ {_COMMENTS} }} }}
-    }}
-  }} }}
-}}"""
-_LATER_COMMENTS = f"""
-query($id: ID!, $after: String) {{
-  node(id: $id) {{
-    ... on PullRequestReviewThread {{ comments(first: 100, after: $after) {{ {_COMMENTS} }} }}
-  }}
-}}"""
 
 
 class PullsForbidden(Forbidden):
@@ -97,17 +80,10 @@ class Pulls:
     async def remarks(self, number: int) -> list[Remark]:
         """What reviewers still ask for, whoever they are."""
         remarks = [
-            Remark(
-                author=login_of(comment["author"]),
-                body=comment["body"],
-                path=thread["path"],
-                line=thread["line"],
-                thread=thread["id"],
-            )
-            async for thread in self._threads(number)
-            if not thread["isResolved"]
-            for comment in await self._comments_of(thread)
-            if comment["state"] != "PENDING"
+            Remark(author=said.author, body=said.body, path=thread.path, line=thread.line, thread=thread.id)
+            for thread in await Threads(self._api).of(number)
+            if not thread.resolved
+            for said in thread.comments
         ]
         latest: dict[str, PostedReview] = {}
         async for item in self._api.pages(f"/pulls/{number}/reviews"):
@@ -121,18 +97,18 @@ class Pulls:
             if review.body and review.state not in ("APPROVED", "DISMISSED")
         ]
 
-    async def our_review(self, pull: Pull) -> PostedReview | None:
-        """The bot's review of the pull's head. Its `commit_id` can't tell: a force-push may move that."""
+    async def our_reviews(self, pull: Pull) -> list[PostedReview]:
+        """Those of the bot's that open with its marker, oldest first."""
+        ours = []
         async for item in self._api.pages(f"/pulls/{pull.number}/reviews"):
             review = PostedReview.model_validate(item)
-            marker = read_marker("review", review.body) or {}
             if review.state == "PENDING" and await self._api.is_us(review.author):
                 raise Fault(
                     f"{review.author} has a pending review, which blocks another. Submit or discard it."
                 )
-            if marker.get("head") == pull.head and await self._api.is_us(review.author):
-                return review
-        return None
+            if read_marker("review", review.body) and await self._api.is_us(review.author):
+                ours.append(review)
+        return ours
 
     async def check_may_review(self, pull: Pull) -> None:
         """Raises Forbidden if a review would be refused.
@@ -155,29 +131,6 @@ class Pulls:
         return PostedReview.model_validate(
             (await self._api.request("POST", f"/pulls/{pull.number}/reviews", body)).json()
         )
-
-    async def _threads(self, number: int) -> AsyncIterator[Any]:
-        owner, name = self._api.access.repository.split("/")
-        page = {"hasNextPage": True, "endCursor": None}
-        while page["hasNextPage"]:
-            data = await self._api.graphql(
-                _THREADS, owner=owner, name=name, number=number, after=page["endCursor"]
-            )
-            threads = data["repository"]["pullRequest"]["reviewThreads"]
-            for thread in threads["nodes"]:
-                yield thread
-            page = threads["pageInfo"]
-
-    async def _comments_of(self, thread: Any) -> list[Any]:
-        page = thread["comments"]
-        comments = list(page["nodes"])
-        while page["pageInfo"]["hasNextPage"]:
-            data = await self._api.graphql(
-                _LATER_COMMENTS, id=thread["id"], after=page["pageInfo"]["endCursor"]
-            )
-            page = data["node"]["comments"]
-            comments += page["nodes"]
-        return comments
 
 
 def _comment(comment: InlineComment) -> dict[str, object]:

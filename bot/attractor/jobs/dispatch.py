@@ -1,5 +1,6 @@
 """From an event to the job that it wakes. The Action and the server both come through here."""
 
+import re
 from typing import Literal, NamedTuple
 
 from attractor.github.models import Payload
@@ -7,12 +8,25 @@ from attractor.jobs.job import Report, Runner, skip
 from attractor.record.faults import Fault
 
 _PULL_EVENTS = ("pull_request", "pull_request_target")
-_COMMENT_EVENTS = ("issue_comment", "pull_request_review", "pull_request_review_comment")
+_THREAD_EVENTS = ("pull_request_review_comment", "pull_request_review_thread")
+_COMMENT_EVENTS = ("issue_comment", "pull_request_review", *_THREAD_EVENTS)
+_QUEUED = re.compile(r".*gh-readonly-queue/.*/pr-(\d{1,10})-[0-9a-f]+")
+_NEWS = {
+    "pull_request": ("opened", "synchronize", "reopened", "ready_for_review", "closed"),
+    "pull_request_review_comment": ("created",),
+    "pull_request_review_thread": ("resolved", "unresolved"),
+    "merge_group": ("checks_requested",),
+    "issues": ("labeled", "closed"),
+    "issue_comment": ("created",),
+}
 
 
 class Woken(NamedTuple):
-    job: Literal["review", "lane"]
+    job: Literal["review", "lane", "queue", "drift"]
     number: int
+    """Of the issue or pull request. 0 if there is none."""
+    commit: str = ""
+    """In a merge queue, the one to report on."""
 
 
 def woken(event: str, payload: Payload) -> Woken | Report:
@@ -21,12 +35,32 @@ def woken(event: str, payload: Payload) -> Woken | Report:
         return skip(f"the comment is by a bot, {payload.sender}")
     if event in ("issues", "issue_comment") and payload.issue is not None:
         return Woken("lane", payload.issue)
-    if event not in _PULL_EVENTS or payload.pull is None:
+    if event == "merge_group" and (queued := _QUEUED.fullmatch(payload.queued_ref)):
+        return Woken("queue", int(queued[1]), payload.queued_commit)
+    if event == "workflow_dispatch" and payload.named:
+        if not re.fullmatch(r"#?[1-9][0-9]{0,9}", payload.named):
+            return Report("failed", "The input `number` must be that of an issue or a pull request.", ok=False)
+        return Woken("lane", int(payload.named.removeprefix("#")))
+    if event not in (*_PULL_EVENTS, *_THREAD_EVENTS) or payload.pull is None:
         return skip(f"no pipeline is bound to the event {event}")
     if payload.action != "closed":
         return Woken("review", payload.pull)
     ours = payload.head_branch.startswith("attractor/")
     return Woken("lane", payload.pull) if ours else skip("the pull request is closed")
+
+
+def is_news(event: str, payload: Payload) -> bool:
+    """What a workflow's triggers and conditions let through. An App is sent far more than that."""
+    if payload.action not in _NEWS.get(event, ()):
+        return False
+    match event:
+        case "issue_comment":
+            return payload.has_command
+        case "pull_request_review_comment":
+            return payload.in_reply_to is not None
+        case "pull_request":
+            return payload.action == "closed" or not payload.draft
+    return True
 
 
 async def handle(event: str, payload: Payload, runner: Runner) -> Report:
@@ -39,6 +73,10 @@ async def handle(event: str, payload: Payload, runner: Runner) -> Report:
         from attractor.jobs.lane.attending import attend
 
         return await attend(due.number, runner)
+    if due.job == "queue":
+        from attractor.jobs.review.checking import check_in_the_queue
+
+        return await check_in_the_queue(due.number, due.commit, runner)
     from attractor.jobs.review import review
 
     return await review(due.number, runner)

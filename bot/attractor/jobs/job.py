@@ -1,13 +1,15 @@
 """What a door hands to a job, and what it gets back."""
 
+import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from attractor.github.access import Access
 from attractor.github.models import DraftReview
 from attractor.record.events import Listener
+from attractor.record.faults import Fault
 from attractor.record.result import Result
 
 
@@ -22,8 +24,8 @@ class Runner:
     """The directory that holds run directories."""
     emit: Listener
     dry_run: bool = False
-    ceiling_usd: float | None = None
-    """The most that a run may spend, whatever the repository's settings allow."""
+    nudged: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when a command has come for this job's issue, so that it looks at once."""
     recovered: bool = False
     """An earlier try at this same job may have left its runs in `runs`, to go on with."""
 
@@ -41,6 +43,7 @@ class Report:
         "stopped",
         "ended",
         "answered",
+        "checked",
     ]
     message: str
     ok: bool
@@ -54,6 +57,8 @@ class Report:
     unsaid: tuple[str, ...] = ()
     """The comments that a dry run would have posted."""
     pull_url: str = ""
+    fault: Fault | None = None
+    """What kept it from publishing."""
 
 
 def skip(reason: str) -> Report:

@@ -67,7 +67,7 @@ async def go_on(
     if gate and answer is None:
         raise Fault("--gate says which gate an answer is for. Add --answer.")
     answered = None if answer is None else _answered(journal, answer, gate)
-    if plan.choices.review:
+    if plan.choices.review and not plan.subject.reviewed:
         plan = await reviewing_branch(plan)
 
     def reopen(cleared: Cleared, stack: AsyncExitStack) -> Journal:

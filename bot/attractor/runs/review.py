@@ -1,10 +1,15 @@
 """The inputs of a review."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from attractor.checks.prose import visible_text
+from attractor.checks.review.findings import lines_at
+from attractor.checks.review.known import Known, Recalled
+from attractor.checks.review.scope import Scope
 from attractor.checks.subject import Subject
 from attractor.record.faults import Fault
 from attractor.runs.directory import new_run_directory
@@ -12,27 +17,90 @@ from attractor.runs.locate import from_shelf
 from attractor.runs.plan import Plan
 from attractor.runs.sources import Shelf
 from attractor.runs.trusted import Trusted, default_branch, named_commit
-from attractor.workspace.diff import Change
+from attractor.workspace.diff import Change, FileDiff
+from attractor.workspace.interdiff import altered
+from attractor.workspace.provenance import provenance
 from attractor.workspace.origin import fetch_contents
 from attractor.workspace.repository import Repository
 
 _MOST_MESSAGES = 30
 
 
-def review_plan(repository: Repository, trusted: Trusted, environment: Mapping[str, str], runs: Path) -> Plan:
-    """The repository's review pipeline, with no change to review yet."""
-    pipeline = from_shelf(trusted.settings.pipelines.pull_request, Shelf(trusted.files))
+@dataclass(frozen=True)
+class Reviewed:
+    """The state of a change that was last reviewed. Both commits must be in the repository."""
+
+    base: str
+    head: str
+    owed: Callable[[Sequence[str]], Mapping[str, int]]
+    """Of some files, those that were left unread, each with the line from which."""
+
+
+def review_plan(
+    repository: Repository, trusted: Trusted, environment: Mapping[str, str], runs: Path, name: str = ""
+) -> Plan:
+    """With no change to review yet. By default it is of the repository's review pipeline."""
+    pipeline = from_shelf(name or trusted.settings.pipelines.pull_request, Shelf(trusted.files))
     return Plan(pipeline, {}, repository.root, new_run_directory(runs), environment, trusted)
 
 
-async def reviewing(plan: Plan, repository: Repository, base: str, head: str, description: str) -> Plan:
+async def reviewing(
+    plan: Plan,
+    repository: Repository,
+    base: str,
+    head: str,
+    description: str,
+    last: Reviewed | None = None,
+    known: Sequence[Known] = (),
+) -> Plan:
     """`base` is the merge base."""
+    change = await Change.between(repository, base, head)
+    files, starts = await _unread(repository, change, last) if last else (change.files, {})
+    made, earlier = await asyncio.gather(
+        provenance(repository, replace(change, files=files | change.files), plan.trusted.commit),
+        _recalled(repository, change, files, known),
+    )
+    settings = plan.trusted.settings
+    scope = Scope(files, starts, last.head if last else "", made, earlier, settings.review)
     return replace(
         plan,
         params={**plan.params, "base": base, "head": head, "description": visible_text(description)},
         choices=plan.choices.model_copy(update={"review": True}),
-        subject=Subject((repository, await Change.between(repository, base, head))),
+        subject=Subject((repository, change), settings.drift, scope),
     )
+
+
+async def _unread(
+    repository: Repository, change: Change, last: Reviewed
+) -> tuple[dict[str, FileDiff], dict[str, int]]:
+    files, starts = await altered(repository, change, last.base, last.head), {}
+    owed = last.owed([*change.files, *(file.old_path for file in files.values())])
+    for path, whole in change.files.items():
+        news = files.get(path)
+        if (line := owed.get(news.old_path if news else path)) is None:
+            continue
+        if last.base != change.base and whole.status != "added":
+            line = 0  # the base may have moved its lines
+        starts[path] = min([line, *(hunk.lines.start for hunk in news.hunks)] if news else [line])
+        files[path] = whole
+    return files, starts
+
+
+async def _recalled(
+    repository: Repository, change: Change, unread: Mapping[str, FileDiff], known: Sequence[Known]
+) -> list[Recalled]:
+    renamed = (file for file in (*change.files.values(), *unread.values()) if file.status == "renamed")
+    renames = {file.old_path: file.path for file in renamed}
+    by_path = defaultdict(list)
+    for one in known:
+        by_path[one.path].append(one)
+    recalled = []
+    for path, together in by_path.items():
+        now, lines = path, await lines_at(repository, change.head, path)
+        if lines is None and path in renames:
+            now, lines = renames[path], await lines_at(repository, change.head, renames[path])
+        recalled += [Recalled.of(one, now, lines, change.tree) for one in together]
+    return recalled
 
 
 async def reviewing_branch(plan: Plan) -> Plan:

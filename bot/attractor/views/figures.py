@@ -3,7 +3,7 @@
 from collections import Counter
 
 from attractor.record.outcome import Status
-from attractor.record.proposals import SEVERITIES
+from attractor.record.proposals import SEVERITIES, Finding
 from attractor.record.result import Result, Stage
 from attractor.record.usage import Usage
 
@@ -42,14 +42,30 @@ def state(stage: Stage) -> str:
 
 def headline(result: Result) -> str:
     """A review that did not finish never reads as one that found nothing."""
-    severities = Counter(finding.severity for finding in result.findings)
+    severities = Counter(finding.severity for finding in result.findings if not finding.earlier)
     split = ", ".join(f"{severities[severity]} {severity}" for severity in SEVERITIES if severities[severity])
-    found = f"{counted(severities.total(), 'finding')} ({split})" if severities else ""
+    again = bool(result.coverage and result.coverage.since) or any(one.earlier for one in result.findings)
+    noun = "new finding" if again else "finding"
+    found = f"{counted(severities.total(), noun)} ({split})" if severities else ""
     if not result.complete:
         return f"Incomplete review: {found}" if found else "Incomplete review"
     if result.coverage and not result.coverage.shown:
-        return "Nothing to review"
-    return found or "No findings"
+        return "Nothing new to review" if again else "Nothing to review"
+    return found or f"No {noun}s"
+
+
+def agreement(result: Result, finding: Finding) -> str:
+    """Which models found it. Empty unless several were given the same task."""
+    reviewers = [stage for stage in result.stages if stage.model and stage.node in _peers(result, finding)]
+    every = {stage.model for stage in reviewers}
+    agreed = sorted({stage.model for stage in reviewers if stage.node in finding.reviewers})
+    return f"Found by {len(agreed)} of {len(every)} models: {', '.join(agreed)}." if len(every) > 1 else ""
+
+
+def _peers(result: Result, finding: Finding) -> set[str]:
+    """The nodes named as its reviewers are, apart from a prefix: openai_bugs beside anthropic_bugs."""
+    tasks = {name.rpartition("_")[2] for name in finding.reviewers if "_" in name}
+    return {stage.node for stage in result.stages if "_" in stage.node and stage.node.rpartition("_")[2] in tasks}
 
 
 def tokens(usage: Usage) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from attractor.checks.review.known import Known
+from attractor.checks.review.settling import Settlement
 from attractor.record.proposals import Finding
 from attractor.record.result import Result
 from attractor.record.secrets import REDACTED, Secrets
@@ -30,10 +32,15 @@ _templates = Templates(
 @dataclass(frozen=True)
 class ReviewText:
     result: Result
+    settlement: Settlement
     head: str
     secrets: Secrets
     link: Callable[[Finding], str]
     """The address of a finding's lines."""
+    thread_link: Callable[[str], str]
+    """The address of an earlier finding's thread, by its id. Empty if it has none."""
+    cap_usd: float | None
+    """The pull request's own cap, if that is what bounds this review."""
 
     def comment(self, finding: Finding, suggest: bool) -> str:
         """For a place beside the code. `suggest` says that the place is exactly the quoted lines."""
@@ -46,13 +53,14 @@ class ReviewText:
     def summary(self) -> str:
         closing = self._render("stages", result=self.result, note=self._note)
         rest = "The run's journal has them."
-        return self._fitted(self._opening(), self.result.findings, closing, _SUMMARY_BYTES, rest)
+        findings = [*self.settlement.new, *self.settlement.withheld]
+        return self._fitted(self._opening(), findings, closing, _SUMMARY_BYTES, rest)
 
     def _opening(self) -> str:
         result = self.result
         explained = any(stage.notes and stage.notes in result.reason for stage in result.unfinished)
         reason = "" if result.state == "finished" or explained else result.reason
-        return self._render("opening", result=result, head=self.head, reason=reason, note=self._note)
+        return self._render("opening", it=self, result=result, reason=reason, note=self._note)
 
     def _fitted(self, opening: str, findings: Sequence[Finding], closing: str, limit: int, rest: str) -> str:
         """Findings come worst first, so it is the least of them that are left out."""
@@ -70,7 +78,10 @@ class ReviewText:
         # Applying a suggestion that has had a secret cut out of it would commit the placeholder.
         intact = finding.suggestion is not None and REDACTED not in self.secrets.redact(finding.suggestion)
         fix = finding.suggestion if intact else None
-        return self._render("finding", finding=finding, fix=fix, suggest=suggest and intact, link=link)
+        agreement = figures.agreement(self.result, finding)
+        return self._render(
+            "finding", finding=finding, fix=fix, suggest=suggest and intact, link=link, agreement=agreement
+        )
 
     def _note(self, text: str) -> str:
         text = self.secrets.redact(text)
@@ -78,3 +89,16 @@ class ReviewText:
 
     def _render(self, name: str, **values: object) -> str:
         return self.secrets.redact(_templates.render(name, **values))
+
+
+def settled_line(settled: Sequence[Known], all_of_them: bool, head: str) -> str:
+    """What opens a thread whose findings are fixed or withdrawn. It is one paragraph."""
+    return _templates.render("settled", settled=settled, all_of_them=all_of_them, head=head)
+
+
+def answer_text(result: Result) -> str:
+    return _templates.render("answer", result=result)
+
+
+def check_summary(failing: Sequence[Known], thread_link: Callable[[str], str], review_url: str) -> str:
+    return _templates.render("check", failing=failing, thread_link=thread_link, review_url=review_url)

@@ -8,6 +8,7 @@ from attractor.record.result import Result
 from attractor.views import figures
 from attractor.views.lines import Line, Span
 
+_INTERNAL = {"kind", "merged_into", "earlier", "part"}
 _COLOURS = {"high": "bold red", "medium": "bold yellow", "low": "bold cyan"}
 
 
@@ -29,6 +30,8 @@ def review_for_terminal(result: Result, width: int) -> Iterator[Line]:
         else:
             yield from (code("-", finding.quote, "red"), code("+", finding.suggestion, "green"))
         yield prose(finding.body)
+        if agreement := figures.agreement(result, finding):
+            yield prose(agreement, "dim")
     for finding in result.dropped:
         yield [Span(f"\nDropped on a second look: {finding.title}", "dim")]
         yield prose(finding.dropped, "dim")
@@ -51,10 +54,10 @@ def review_as_data(result: Result) -> dict[str, object]:
         "complete": result.complete,
         "reason": result.reason,
         "findings": [
-            finding.model_dump(exclude={"kind", "dropped", "merged_into"}) for finding in result.findings
+            finding.model_dump(exclude={*_INTERNAL, "dropped"}) for finding in result.findings
         ],
-        "dropped": [finding.model_dump(exclude={"kind", "merged_into"}) for finding in result.dropped],
-        "coverage": coverage and coverage.model_dump(exclude={"kind", "id"}),
+        "dropped": [finding.model_dump(exclude=_INTERNAL) for finding in result.dropped],
+        "coverage": coverage and coverage.model_dump(include={"shown", "skipped", "unread"}),
         "stages": [
             asdict(stage) | {"node": stage.node, "usage": stage.usage.model_dump()} for stage in result.stages
         ],

@@ -1,14 +1,17 @@
 """What changed between two commits, in the hunks that GitHub shows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from attractor.workspace.git import Git
 from attractor.workspace.repository import Repository
 
-_LARGEST_TEXT_FILE = "2m"
+_LARGEST_TEXT_FILE = "5m"
+_PATHS_AT_ONCE = 400
 _HUNK_HEADER = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@([^\n]*)\n", re.MULTILINE)
 _STATUS = {"A": "added", "D": "deleted", "M": "changed", "R": "renamed", "T": "changed"}
 
@@ -42,6 +45,9 @@ class FileDiff:
     def size(self) -> int:
         return sum(len(hunk.body) for hunk in self.hunks)
 
+    def changed(self, sign: str) -> list[str]:
+        return [line for hunk in self.hunks for line in hunk.body.split("\n") if line.startswith(sign)]
+
 
 @dataclass(frozen=True)
 class Change:
@@ -54,21 +60,33 @@ class Change:
 
     @classmethod
     async def between(cls, repository: Repository, base: str, head: str) -> "Change":
-        # Attributes come from the working files and the index, and `*.py -diff` there would hide a change.
-        with TemporaryDirectory(prefix="attractor-") as empty:
-            git = repository.git.unconfigured(Path(empty)).with_variables(
-                GIT_DIR=str(repository.git_directory), GIT_WORK_TREE=empty, GIT_INDEX_FILE=f"{empty}/index"
-            )
-            git = git.with_settings(
-                ("core.bigFileThreshold", _LARGEST_TEXT_FILE), ("diff.suppressBlankEmpty", "false")
-            )
-            output = await git.output(
-                "diff-tree", "-r", "-z", "--raw", "--patch", "--find-renames", base, head
-            )
         tree = await repository.git.text("rev-parse", f"{head}^{{tree}}")
-        return cls(
-            base, head, tree, {file.path: file for file in parse_diff(output.decode(errors="replace"))}
+        return cls(base, head, tree, await compared(repository, base, head))
+
+
+async def compared(repository: Repository, old: str, new: str, *paths: str) -> dict[str, FileDiff]:
+    with without_attributes(repository) as git:
+        options = ("-r", "-z", "--raw", "--patch", "--find-renames")
+        output = await git.output("diff-tree", *options, old, new, "--", *paths)
+    return {file.path: file for file in parse_diff(output.decode(errors="replace"))}
+
+
+@contextmanager
+def without_attributes(repository: Repository) -> Iterator[Git]:
+    """Attributes come from the working files and the index, and `*.py -diff` there would hide a change."""
+    with TemporaryDirectory(prefix="attractor-") as empty:
+        git = repository.git.unconfigured(Path(empty)).with_variables(
+            GIT_DIR=str(repository.git_directory), GIT_WORK_TREE=empty, GIT_INDEX_FILE=f"{empty}/index"
         )
+        yield git.with_settings(
+            ("core.bigFileThreshold", _LARGEST_TEXT_FILE), ("diff.suppressBlankEmpty", "false")
+        )
+
+
+def in_batches(paths: Collection[str]) -> list[list[str]]:
+    """As many as a command line holds."""
+    ordered = sorted(paths)
+    return [ordered[first : first + _PATHS_AT_ONCE] for first in range(0, len(ordered), _PATHS_AT_ONCE)]
 
 
 def parse_diff(output: str) -> Iterator[FileDiff]:

@@ -60,8 +60,8 @@ _Title = Annotated[str, AfterValidator(_title)]
 _Command = Annotated[
     str, BeforeValidator(_lines, json_schema_input_type=str | list[str]), AfterValidator(str.strip)
 ]
-_Glob = Annotated[str, AfterValidator(_glob)]
-Globs = Annotated[list[_Glob], BeforeValidator(_one_or_more, json_schema_input_type=str | list[str])]
+Glob = Annotated[str, AfterValidator(_glob)]
+Globs = Annotated[list[Glob], BeforeValidator(_one_or_more, json_schema_input_type=str | list[str])]
 _Port = Annotated[int, Field(gt=0, lt=65536), BeforeValidator(_port)]
 _Ports = Annotated[list[_Port], BeforeValidator(_one_or_more, json_schema_input_type=int | list[int | str])]
 Switch = Annotated[bool, BeforeValidator(_switch)]

@@ -12,15 +12,24 @@ def merge_duplicates(findings: Iterable[Finding]) -> list[Finding]:
     """The same findings, with each duplicate marked as merged into the one that is kept."""
     kept: list[Finding] = []
     merged = []
-    for finding in sorted(findings, key=lambda item: (item.rank[0], item.suggestion is None, item.rank)):
+    for finding in sorted(findings, key=_precedence):
         index = next((index for index, other in enumerate(kept) if _same(finding, other)), None)
-        if index is None:
+        if index is None or finding.earlier:
             kept.append(finding)
         else:
-            reviewers = tuple(sorted({*kept[index].reviewers, *finding.reviewers}))
-            kept[index] = kept[index].model_copy(update={"reviewers": reviewers})
-            merged.append(finding.model_copy(update={"merged_into": kept[index].id}))
+            kept[index], duplicate = merged_into(kept[index], finding)
+            merged.append(duplicate)
     return kept + merged
+
+
+def merged_into(kept: Finding, duplicate: Finding) -> tuple[Finding, Finding]:
+    reviewers = tuple(sorted({*kept.reviewers, *duplicate.reviewers}))
+    return kept.model_copy(update={"reviewers": reviewers}), duplicate.model_copy(update={"merged_into": kept.id})
+
+
+def _precedence(finding: Finding) -> tuple[object, ...]:
+    """What has been posted is kept first, and then what has had its second look."""
+    return not finding.earlier, not finding.part, finding.rank[0], finding.suggestion is None, finding.rank
 
 
 def _same(a: Finding, b: Finding) -> bool:
@@ -29,9 +38,9 @@ def _same(a: Finding, b: Finding) -> bool:
         return False
     if set(a.reviewers) & set(b.reviewers) and a.title != b.title:
         return False  # a reviewer that wrote both meant two
-    return _overlap(a.title, b.title) == 1 or _overlap(f"{a.title} {a.body}", f"{b.title} {b.body}") > _ALIKE
+    return overlap(a.title, b.title) == 1 or overlap(f"{a.title} {a.body}", f"{b.title} {b.body}") > _ALIKE
 
 
-def _overlap(first: str, second: str) -> float:
+def overlap(first: str, second: str) -> float:
     a, b = (set(re.findall(r"\w+", text.lower())) for text in (first, second))
     return len(a & b) / (len(a | b) or 1)

@@ -7,11 +7,15 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from attractor.agent.file_tools import lines_of
 from attractor.agent.tool import AnyTool, Arguments, Desk, Tool, ToolError
 from attractor.checks.quotes import Misquoted, applicable, locate
+from attractor.checks.review.duplicates import merged_into
+from attractor.checks.review.fingerprints import Lines
+from attractor.checks.review.known import recognise
+from attractor.checks.review.settings import at_least
 from attractor.checks.subject import Subject
 from attractor.record.evidence import Evidence
 from attractor.record.paths import node_of
 from attractor.record.proposals import Finding, Severity, stable_id, standing
-from attractor.workspace.repository import MAX_FILE_BYTES
+from attractor.workspace.repository import MAX_FILE_BYTES, Repository
 
 MAX_FINDINGS = 400
 _LONGEST_TITLE = 150
@@ -38,6 +42,7 @@ class DropFinding(Arguments):
 
     id: str
     reason: _Words = Field(description="What refutes it, with the file and line that show it.")
+    same_as: str | None = Field(None, description="If it only repeats another finding, that one's id.")
 
 
 class FindingTools:
@@ -45,7 +50,7 @@ class FindingTools:
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
-        self._lines: dict[str, list[str]] = {}
+        self._lines: dict[str, Lines] = {}
 
     @property
     def tools(self) -> list[AnyTool]:
@@ -56,12 +61,15 @@ class FindingTools:
 
     async def _report(self, call: ReportFinding, desk: Desk) -> str:
         path = desk.files.relative(call.path)
+        scope = self._subject.scope
+        if scope.settings.leaves_out(path) or not at_least(call.severity, scope.settings.severity):
+            return "Noted, and not published: the maintainers have asked not to hear of such findings."
         lines = await self._read(path)
         try:
-            span = locate(lines, call.line, call.quote)
+            span = locate(lines.text, call.line, call.quote)
         except Misquoted as error:
             raise ToolError(f"Not recorded. {error}") from None
-        original = lines[span.start - 1 : span.stop - 1]
+        original = list(lines.text[span.start - 1 : span.stop - 1])
         suggestion, remark = _suggestion(call, original)
         finding = Finding(
             id=stable_id(path, str(span.start), call.title),
@@ -75,25 +83,37 @@ class FindingTools:
             suggestion=suggestion,
             reviewers=(node_of(desk.step),),
             evidence=(Evidence(check="quote", tree=self._subject.change.tree),),
+            fingerprint=lines.fingerprint(span),
         )
-        earlier = desk.journal.proposals.get(finding.id)
-        if isinstance(earlier, Finding):
-            finding = _restated(earlier, finding)
+        if posted := recognise(finding, scope.earlier):
+            if posted.known.rejected or posted.carried:
+                return f"That has been posted already, as {posted.known.id}. There is nothing more to do."
+            finding = finding.model_copy(update={"id": posted.known.id, "earlier": True})
+        elif any(one.known.id == finding.id for one in scope.earlier):
+            # Other lines now stand where a finding of this title was.
+            finding = finding.model_copy(update={"id": stable_id(finding.id, finding.fingerprint)})
+        before = desk.journal.proposals.get(finding.id)
+        if isinstance(before, Finding):
+            finding = _restated(before, finding)
         elif len(desk.journal.proposals) > MAX_FINDINGS:
             raise ToolError(f"Not recorded. A review holds at most {MAX_FINDINGS} findings. Finish now.")
         desk.journal.propose(desk.step, finding)
         return f"Recorded as {finding.id}.{remark}"
 
-    async def _read(self, path: str) -> list[str]:
+    async def _read(self, path: str) -> Lines:
         if path not in self._lines:
-            entry = (await self._subject.repository.entries(self._subject.change.head, path)).get(path)
-            if entry is None or entry.size > MAX_FILE_BYTES:
+            if (lines := await lines_at(self._subject.repository, self._subject.change.head, path)) is None:
                 raise ToolError(
                     f"Not recorded. After the change there is no source file {path}. For deleted code, quote "
                     "a line that remains and is broken by the deletion."
                 )
-            self._lines[path] = lines_of(await self._subject.repository.read(entry))
+            self._lines[path] = lines
         return self._lines[path]
+
+
+async def lines_at(repository: Repository, commit: str, path: str) -> Lines | None:
+    entry = (await repository.entries(commit, path)).get(path)
+    return Lines(lines_of(await repository.read(entry))) if entry and entry.size <= MAX_FILE_BYTES else None
 
 
 def _suggestion(call: ReportFinding, original: list[str]) -> tuple[str | None, str]:
@@ -121,13 +141,26 @@ def _restated(earlier: Finding, again: Finding) -> Finding:
 
 
 async def _drop(call: DropFinding, desk: Desk) -> str:
-    finding = desk.journal.proposals.get(call.id.strip())
-    if not isinstance(finding, Finding) or finding.merged_into:
-        known = ", ".join(item.id for item in standing(desk.journal.proposals.values())) or "none"
-        raise ToolError(f"There is no finding {call.id}. Those that stand: {known}.")
+    finding = _named(call.id, desk)
+    if call.same_as and call.same_as.strip() != finding.id:
+        kept = _named(call.same_as, desk)
+        if not kept.stands:
+            raise ToolError(f"{kept.id} has been dropped. Keep one of the two, or leave same_as out.")
+        # What has a thread already is the one to keep.
+        for changed in merged_into(*sorted((kept, finding), key=lambda one: not one.earlier)):
+            desk.journal.propose(desk.step, changed)
+        return "Merged."
     reason = _clipped(desk.journal.secrets.redact(call.reason), _LONGEST_BODY)
     desk.journal.propose(desk.step, finding.model_copy(update={"dropped": reason}))
     return "Dropped."
+
+
+def _named(name: str, desk: Desk) -> Finding:
+    finding = desk.journal.proposals.get(name.strip())
+    if not isinstance(finding, Finding) or finding.merged_into:
+        known = ", ".join(item.id for item in standing(desk.journal.proposals.values())) or "none"
+        raise ToolError(f"There is no finding {name}. Those that stand: {known}.")
+    return finding
 
 
 def _clipped(text: str, longest: int) -> str:

@@ -1,19 +1,27 @@
 """The node types and prompt variables of a review."""
 
 from collections.abc import Callable
-from functools import cached_property
+
+from pydantic import JsonValue
 
 from attractor.agent.tool import AnyTool
 from attractor.checks.prose import quoted
 from attractor.checks.review.duplicates import merge_duplicates
 from attractor.checks.review.findings import FindingTools
-from attractor.checks.review.reading import Reading, printable
+from attractor.checks.review.layout import printable
+from attractor.checks.review.reading import Reading
 from attractor.checks.subject import Subject
+from attractor.checks.suites.layout import matches
 from attractor.engine.nodes import NodeType, Visit
+from attractor.graph import values
 from attractor.record.outcome import SUCCESS, Outcome, Status
-from attractor.record.proposals import standing
+from attractor.record.proposals import Finding, standing
 from attractor.record.templates import Templates
 
+_USUAL_PART = 200_000
+_SMALLEST_PART = 1_000
+_MOST_RECALLED = 50
+_PART, _SIZE, _USED = "internal.review.part", "internal.review.size", "internal.review.used"
 _EMPTY = Outcome.model_construct(status=Status.SUCCESS, preferred_label="empty")
 _templates = Templates(__file__, printable=printable)
 
@@ -21,11 +29,14 @@ _templates = Templates(__file__, printable=printable)
 class ReviewChecks:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
+        self._readings: dict[int, Reading] = {}
 
     @property
     def node_types(self) -> list[NodeType]:
+        sizes: dict[str, values.Reader] = {"part_size": _part_size, "stop_at": values.share}
         return [
-            NodeType("review.diff", self._diff, evidence=True),
+            NodeType("review.diff", self._diff, sizes, evidence=True),
+            NodeType("review.recall", self._recall, evidence=True),
             NodeType("review.merge", _merge, evidence=True),
         ]
 
@@ -37,30 +48,97 @@ class ReviewChecks:
     def variables(self) -> dict[str, Callable[[Visit], str]]:
         """These are views, so they are never copied into the context, where a model could overwrite them."""
         return {
-            "review.diff": lambda visit: self._reading.text,
+            "review.diff": lambda visit: self._reading(visit).text(_part(visit)),
             "review.base": lambda visit: self._subject.change.base,
-            "review.description": lambda visit: quoted(
-                visit.run.journal.params.get("description") or "(none)"
-            ),
-            "review.findings": lambda visit: _templates.render(
-                "findings", findings=standing(visit.run.journal.proposals.values())
-            ),
+            "review.description": lambda visit: _param(visit, "description"),
+            "review.conversation": lambda visit: _param(visit, "conversation"),
+            "review.instructions": self._instructions,
+            "review.history": self._history,
+            "review.findings": lambda visit: _templates.render("findings", findings=_awaiting(visit)),
         }
 
-    @cached_property
-    def _reading(self) -> Reading:
-        return Reading.of(self._subject.change)
+    def _reading(self, visit: Visit) -> Reading:
+        if (size := _size(visit)) not in self._readings:
+            self._readings[size] = Reading.of(self._subject.scope, size)
+        return self._readings[size]
 
     async def _diff(self, visit: Visit) -> Outcome:
-        coverage = self._reading.coverage
-        visit.run.journal.propose(visit.path, coverage)
-        return SUCCESS if coverage.shown else _EMPTY
+        """Each visit puts the next part before the reviewers, while the budget is likely to cover it."""
+        reading, done, attributes = self._reading(visit), int(_number(visit, _PART)), visit.node.attributes
+        if not done:
+            visit.run.journal.propose(visit.path, reading.coverage(visit.node.id))
+            homes = {piece.path: number for number, part in enumerate(reading.parts, 1) for piece in part}
+            for finding in filter(None, (one.carried for one in self._subject.scope.earlier)):
+                part = homes.get(finding.path, 1)
+                visit.run.journal.propose(visit.path, finding.model_copy(update={"part": part}))
+        used = visit.run.budget.used
+        too_dear = done and 2 * used - _number(visit, _USED) > attributes.read("stop_at", values.share, 1.0)
+        if done == len(reading.parts) or too_dear or not self._subject.scope.affordable:
+            return _EMPTY
+        updates: dict[str, JsonValue] = {_PART: done + 1, _SIZE: _size(visit), _USED: used}
+        return Outcome(status=Status.SUCCESS, context_updates=updates)
+
+    async def _recall(self, visit: Visit) -> Outcome:
+        """Takes up the earlier findings as they were posted, even where their lines have changed since."""
+        for one in self._subject.scope.earlier:
+            visit.run.journal.propose(visit.path, one.as_posted)
+        return SUCCESS
+
+    def _instructions(self, visit: Visit) -> str:
+        settings = self._subject.scope.settings
+        paths = self._reading(visit).paths(_part(visit)) | {finding.path for finding in _recalled(visit)}
+        apply = {
+            glob: text
+            for glob, text in settings.instructions.items()
+            if any(matches(path, glob) for path in paths)
+        }
+        return _templates.render("instructions", instructions=apply, settings=settings)
+
+    def _history(self, visit: Visit) -> str:
+        scope, reading = self._subject.scope, self._reading(visit)
+        paths = reading.paths(_part(visit))
+        earlier = [one for one in scope.earlier if one.known.path in paths][:_MOST_RECALLED]
+        return _templates.render("history", since=scope.since, earlier=earlier, divided=len(reading.parts) > 1)
 
 
 async def _merge(visit: Visit) -> Outcome:
     journal = visit.run.journal
-    findings = merge_duplicates(standing(journal.proposals.values()))
-    for finding in findings:
+    for merged in merge_duplicates(standing(journal.proposals.values())):
+        finding = merged.model_copy(update={"part": merged.part or _part(visit)})
         if finding != journal.proposals[finding.id]:
             journal.propose(visit.path, finding)
-    return SUCCESS if findings else _EMPTY
+    return SUCCESS if _awaiting(visit) else _EMPTY
+
+
+def _awaiting(visit: Visit) -> list[Finding]:
+    """The findings of the present part, and the earlier ones that a new one may be repeating."""
+    findings = standing(visit.run.journal.proposals.values())
+    paths = {finding.path for finding in findings if finding.part in (0, _part(visit))}
+    return [one for one in findings if one.part in (0, _part(visit)) or (one.earlier and one.path in paths)]
+
+
+def _recalled(visit: Visit) -> list[Finding]:
+    return [] if _number(visit, _PART) else _awaiting(visit)
+
+
+def _param(visit: Visit, name: str) -> str:
+    return quoted(visit.run.journal.params.get(name) or "(none)")
+
+
+def _part(visit: Visit) -> int:
+    return int(_number(visit, _PART)) or 1
+
+
+def _size(visit: Visit) -> int:
+    return int(_number(visit, _SIZE)) or visit.node.attributes.read("part_size", _part_size, _USUAL_PART)
+
+
+def _number(visit: Visit, key: str) -> float:
+    value = visit.context.get(key)
+    return value if isinstance(value, int | float) else 0
+
+
+def _part_size(text: str) -> int:
+    if (size := values.count(text)) < _SMALLEST_PART:
+        raise ValueError(f"a number of characters, at least {_SMALLEST_PART}")
+    return size

@@ -1,111 +1,67 @@
-"""Decides which files of a change go before the reviewers, and lays them out."""
+"""Divides what a review must read into parts that the reviewers take one at a time. Pure."""
 
-import json
-import re
 from dataclasses import dataclass
 
-from attractor.agent.file_tools import clip_line
+from attractor.checks.review.layout import Piece, pieces, printable
+from attractor.checks.review.risk import in_reading_order
+from attractor.checks.review.scope import Scope
+from attractor.checks.review.skipping import has_cut_line, why_skipped
 from attractor.record.proposals import Coverage
-from attractor.workspace.diff import Change, FileDiff
 
-MAX_DIFF_CHARACTERS = 200_000
-_MOST_LISTED = 100
-
-_LOCK_FILE = re.compile(
-    r"(^|/)([^/]+\.lock|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$"
-)
-_MINIFIED = re.compile(r"\.(min\.(js|css)|(js|css)\.map)$")
-_BINARY = re.compile(
-    r"\.(7z|a|aar|avif|bin|bmp|bz2|class|dat|db|der|dll|docx?|dylib|eot|exe|flac|gif|gz|h5|icns|ico|jar|jks|jpe?g|mo|mov"
-    r"|mp[34]|np[yz]|o|ogg|onnx|otf|p12|parquet|pb|pdf|pkl|png|pptx?|psd|pt|so|sqlite3?|tar|tgz|tiff?|ttf|wasm|wav"
-    r"|web[mp]|whl|woff2?|xlsx?|xz|zip|zst)$",
-    re.IGNORECASE,
-)
-_DATA = re.compile(r"\.(csv|geojson|har|ipynb|jsonl?|log|map|po|snap|svg|tsv|txt|xml)$", re.IGNORECASE)
-_LARGE_DATA = 50_000
-_MODES = {
-    "100644": "not executable",
-    "100755": "executable",
-    "120000": "a symbolic link",
-}
+_MOST_LISTED = 60
 
 
 @dataclass(frozen=True)
 class Reading:
-    text: str
-    coverage: Coverage
+    scope: Scope
+    parts: list[list[Piece]]
+    skipped: dict[str, str]
+    unreadable: tuple[str, ...]
 
     @classmethod
-    def of(cls, change: Change) -> "Reading":
-        skipped = {path: why for path, file in change.files.items() if (why := _nothing_to_review(file))}
-        shown: dict[str, str] = {}
-        room = MAX_DIFF_CHARACTERS
-        # Smallest first, so that one huge file can't crowd out the rest.
-        for file in sorted(change.files.values(), key=lambda file: (file.status == "deleted", file.size)):
-            if file.path in skipped:
-                continue
-            text = _laid_out(file) if file.size <= room and not file.binary else ""
-            if file.status == "deleted" and not 0 < len(text) <= room:
-                text = _heading(file)
-            if 0 < len(text) <= room:
-                shown[file.path] = text
-                room -= len(text)
-        unread = [
-            path
-            for path, file in change.files.items()
-            if path not in skipped and file.status != "deleted" and (path not in shown or _has_cut_line(file))
-        ]
-        omitted = [
-            f"{printable(path)} ({skipped.get(path, 'did not fit')})"
-            for path in change.files
-            if path not in shown
-        ]
-        parts = [shown[path] for path in change.files if path in shown]
+    def of(cls, scope: Scope, size: int) -> "Reading":
+        """`size` is that of a part, in characters."""
+        skipped = {path: why for path, file in scope.files.items() if (why := why_skipped(file, scope))}
+        files = [file for path, file in scope.files.items() if path not in skipped]
+        remaining = [file for file in files if file.status != "deleted"]
+        unreadable = tuple(file.path for file in remaining if file.binary or has_cut_line(file))
+        groups = in_reading_order((file for file in files if not file.binary or file.status == "deleted"), size)
+        # What is new comes before what an earlier review left.
+        groups.sort(key=lambda group: all(file.path in scope.starts for file in group))
+        parts: list[list[Piece]] = []
+        room = 0
+        for group in groups:
+            cut = [piece for file in group for piece in pieces(file, scope.starts.get(file.path, 0), size)]
+            if room < sum(len(piece.text) for piece in cut) <= size:
+                room = 0
+            for piece in cut:
+                if len(piece.text) > room:
+                    parts.append([])
+                    room = size
+                parts[-1].append(piece)
+                room -= len(piece.text)
+        return cls(scope, parts, skipped, unreadable)
+
+    def coverage(self, node: str) -> Coverage:
+        return Coverage(
+            shown=0,
+            skipped=self.skipped,
+            unread=self.unreadable,
+            parts=tuple({piece.path: piece.line for piece in reversed(part)} for part in self.parts),
+            node=node,
+            since=self.scope.since,
+        )
+
+    def paths(self, number: int) -> set[str]:
+        return {piece.path for part in self.parts[number - 1 : number] for piece in part}
+
+    def text(self, number: int) -> str:
+        """Of one part, from 1."""
+        texts = [piece.text for part in self.parts[number - 1 : number] for piece in part]
+        shown, reasons = self.paths(number), dict.fromkeys(self.unreadable, "not text") | self.skipped
+        omitted = [path for path in self.scope.files if path not in shown]
+        listed = [f"{printable(path)} ({reasons.get(path, 'read apart')})" for path in omitted[:_MOST_LISTED]]
         if omitted:
             more = [f"{len(omitted) - _MOST_LISTED} more"] if len(omitted) > _MOST_LISTED else []
-            parts.append(f"Also changed, and not shown: {', '.join(omitted[:_MOST_LISTED] + more)}")
-        return cls("\n\n".join(parts), Coverage(shown=len(shown), skipped=skipped, unread=tuple(unread)))
-
-
-def printable(path: str) -> str:
-    return path if path.isprintable() else json.dumps(path)
-
-
-def _nothing_to_review(file: FileDiff) -> str:
-    if _LOCK_FILE.search(file.path):
-        return "lock file"
-    if "160000" in file.modes:
-        return "submodule"
-    if _MINIFIED.search(file.path):
-        return "minified"
-    if _DATA.search(file.path) and (file.binary or file.size > _LARGE_DATA or _has_cut_line(file)):
-        return "large data"
-    # Git calls any file with a NUL byte binary, and a script may hold one. Such a file is reported as unread.
-    return "binary" if file.binary and _BINARY.search(file.path) else ""
-
-
-def _changed_lines(file: FileDiff, sign: str) -> list[str]:
-    return [line for hunk in file.hunks for line in hunk.body.split("\n") if line.startswith(sign)]
-
-
-def _has_cut_line(file: FileDiff) -> bool:
-    return any(clip_line(line) != line for line in _changed_lines(file, "+"))
-
-
-def _heading(file: FileDiff) -> str:
-    old, new = file.modes
-    notes = [f"renamed from {printable(file.old_path)}" if file.status == "renamed" else file.status]
-    if new in _MODES and new != old and (file.status != "added" or new != "100644"):
-        notes.append(f"now {_MODES[new]}")
-    before, after = ({line.endswith("\r") for line in _changed_lines(file, sign)} for sign in "-+")
-    if after - (before or {False}):
-        notes.append(f"line ends now {'CRLF' if True in after - before else 'LF'}")
-    return f"File {printable(file.path)} ({', '.join(notes)})"
-
-
-def _laid_out(file: FileDiff) -> str:
-    lines = [_heading(file)]
-    for hunk in file.hunks:
-        lines.append(f"@@ {hunk.heading}".strip())
-        lines += (f"{number or ''}\t{clip_line(line)}" for number, line in hunk.numbered())
-    return "\n".join(lines)
+            texts.append(f"Also changed, and not shown: {', '.join(listed + more)}")
+        return "\n\n".join(texts)

@@ -95,7 +95,6 @@ class Running:
             destination=self.branch,
             before_step=self._before_step,
             began=setting.began,
-            ceiling_usd=runner.ceiling_usd,
         )
 
     async def _before_step(self, visit: Visit) -> None:

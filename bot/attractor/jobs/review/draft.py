@@ -2,42 +2,48 @@
 
 from urllib.parse import quote
 
+from attractor.checks.review.settling import Settlement
 from attractor.github.anchors import MAX_BODY_BYTES, anchor
-from attractor.github.markers import write_marker
-from attractor.github.models import DraftReview, InlineComment, Pull
+from attractor.github.models import DraftReview, InlineComment
+from attractor.jobs.review.notes import ReviewNote, ThreadNote
+from attractor.jobs.review.setting import Setting
 from attractor.record.proposals import Finding
 from attractor.record.result import Result
-from attractor.record.secrets import Secrets
+from attractor.runs.plan import Plan
 from attractor.views.review import ReviewText
 from attractor.workspace.diff import Change
 
 MAX_INLINE_COMMENTS = 50
+_ROOM_TO_SETTLE = 2_000
 _BETWEEN_FINDINGS = "\n\n---\n\n"
 
 
-def review_text(result: Result, pull: Pull, secrets: Secrets) -> ReviewText:
+def review_text(setting: Setting, plan: Plan, result: Result, settlement: Settlement) -> ReviewText:
+    pull = setting.pull
+
     def link(finding: Finding) -> str:
         lines = f"L{finding.line}" + (f"-L{finding.last_line}" if finding.last_line > finding.line else "")
         return f"{pull.repository_url}/blob/{pull.head}/{quote(finding.path)}#{lines}"
 
-    return ReviewText(result, pull.head, secrets, link)
+    cap = setting.cap_usd if setting.is_near_the_cap else None
+    return ReviewText(result, settlement, pull.head, plan.secrets, link, setting.memory.link, cap)
 
 
-def draft_review(text: ReviewText, change: Change | None) -> DraftReview:
+def draft_review(text: ReviewText, note: ReviewNote, change: Change | None) -> DraftReview:
     """Findings on the same lines share a comment. Without a change to anchor them in, all go in the body."""
     places: dict[tuple[str, tuple[int, int]], dict[str, str]] = {}
     outside = []
-    for finding in text.result.findings:
+    for finding in text.settlement.new:
         lines = change and anchor(finding, change)
         if lines and ((finding.path, lines) in places or len(places) < MAX_INLINE_COMMENTS):
             place = finding.path, lines
             comment = text.comment(finding, suggest=lines == (finding.line, finding.last_line))
             together = places.get(place, {}) | {finding.id: comment}
-            if len(_comment_body(together).encode()) <= MAX_BODY_BYTES:
+            if len(_comment_body(together).encode()) <= MAX_BODY_BYTES - _ROOM_TO_SETTLE:
                 places[place] = together
                 continue
         outside.append(finding)
-    marker = write_marker("review", head=text.head, finished=text.result.finished)
+    marker = note.marker
     return DraftReview(
         commit=text.head,
         body=marker + text.body(outside, MAX_BODY_BYTES - len(marker)),
@@ -49,4 +55,4 @@ def draft_review(text: ReviewText, change: Change | None) -> DraftReview:
 
 
 def _comment_body(comments: dict[str, str]) -> str:
-    return write_marker("finding", ids=list(comments)) + _BETWEEN_FINDINGS.join(comments.values())
+    return ThreadNote(ids=tuple(comments)).marker + _BETWEEN_FINDINGS.join(comments.values())

@@ -1,0 +1,48 @@
+"""The parts of a review job, in their order."""
+
+from dataclasses import replace
+
+from attractor.jobs.job import Report, skip
+from attractor.jobs.review.answering import answer_maintainers
+from attractor.jobs.review.checking import report_the_check
+from attractor.jobs.review.owing import Request, only_on_request
+from attractor.jobs.review.running import review_and_publish
+from attractor.jobs.review.setting import Setting
+from attractor.jobs.review.tidying import tidy_threads
+from attractor.record.faults import Fault
+
+
+async def make_the_rounds(setting: Setting, request: Request | None) -> Report:
+    """Each part works from what GitHub holds, so the next job makes up for any that this one misses."""
+    answered = await answer_maintainers(setting)
+    report = _not_owed(setting, request) or await review_and_publish(setting, request or Request())
+    if answered and report.ending == "skipped":
+        report = answered
+    elif answered:
+        report = replace(report, unsaid=answered.unsaid, ok=report.ok and answered.ok)
+        report = replace(report, message=f"{report.message} {answered.message}")
+    if setting.runner.dry_run:
+        return report
+    try:
+        await report_the_check(setting, setting.pull.head)
+        await tidy_threads(setting)
+    except Fault as fault:
+        return replace(report, ok=False, message=f"{report.message} {fault}", fault=fault)
+    return report
+
+
+def _not_owed(setting: Setting, request: Request | None) -> Report | None:
+    pull, last = setting.pull, setting.memory.last
+    if last and last.head == pull.head:
+        if request and (request.everything or last.owed or not last.finished):
+            return None
+        if not last.finished:
+            message = f"The review of {pull.head[:7]} did not finish. Comment `/attractor review` to go on."
+            return Report("incomplete", message, ok=False)
+        return skip(f"{pull.head[:7]} is already reviewed")
+    if request:
+        return None
+    if last and last.capped and not setting.affordable:
+        return skip("the pull request has reached its cap, `review.max_usd`")
+    reason = only_on_request(pull, setting.settings.when, last is not None)
+    return skip(reason) if reason else None

@@ -1,0 +1,45 @@
+"""Brings the bot's threads into line with what its reviews say of their findings."""
+
+from attractor.github.api import Refused
+from attractor.github.threads import Threads
+from attractor.jobs.review.memory import OurThread
+from attractor.jobs.review.setting import Setting
+from attractor.record.events import Notice
+from attractor.views.review import settled_line
+
+_MOST_AT_ONCE = 30
+"""GitHub limits writes to 80 a minute. The next job sees to the rest."""
+
+
+async def tidy_threads(setting: Setting) -> None:
+    threads, known, done = Threads(setting.api), setting.memory.known, 0
+    may_resolve = True
+    for ours in setting.memory.threads:
+        findings = [known[name] for name in ours.note.ids if name in known]
+        settled = [one for one in findings if one.state != "open"]
+        untouched = tuple(one.id for one in settled) == ours.note.settled
+        if untouched or any(one.state == "dismissed" for one in findings) or done == _MOST_AT_ONCE:
+            continue
+        done += 1
+        closes = len(settled) == len(findings)
+        if closes != ours.thread.resolved:
+            may_resolve = may_resolve and await _set_resolved(setting, ours, closes)
+            if not may_resolve and not closes:
+                continue  # without its mark, a resolved thread would read as a maintainer's decision
+        text = ours.opening.body.partition("\n")[2]
+        if ours.note.settled:
+            text = text.partition("\n\n")[2]
+        head = setting.memory.notes[-1].head
+        lead = f"{settled_line(settled, closes, head)}\n\n" if settled else ""
+        note = ours.note.model_copy(update={"settled": tuple(one.id for one in settled)})
+        await threads.edit(ours.opening, note.marker + lead + text)
+
+
+async def _set_resolved(setting: Setting, ours: OurThread, resolved: bool) -> bool:
+    try:
+        await Threads(setting.api).set_resolved(ours.thread, resolved)
+    except Refused:
+        remedy = "GitHub lets a job resolve threads only with `contents: write`, so they were only marked."
+        setting.runner.emit(Notice(remedy))
+        return False
+    return True

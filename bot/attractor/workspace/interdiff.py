@@ -1,0 +1,46 @@
+"""What a change's author has altered since an earlier state of it, apart from what its base brought."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from attractor.workspace.diff import Change, FileDiff, Hunk, compared, in_batches
+from attractor.workspace.repository import Repository
+
+_EDIT = re.compile(r"(?:^[-+].*\n?)+", re.MULTILINE)
+
+
+async def altered(repository: Repository, change: Change, base: str, head: str) -> dict[str, FileDiff]:
+    """`base` and `head` are the earlier state's. Line numbers are those of the change's present head."""
+    if base == change.base:
+        return await compared(repository, head, change.head)
+    before = await compared(repository, base, head)
+    listing = await repository.git.text("diff-tree", "-r", "-z", "--name-only", base, change.base)
+    moved = set(listing.split("\0"))
+    # Where the base has changed a file too, the two heads differ by more than the author's work.
+    every = [*before.values(), *change.files.values()]
+    mixed = {name for file in every if moved & (names := {file.path, file.old_path}) for name in names}
+    files = {}
+    for paths in in_batches({name for file in every for name in (file.path, file.old_path)} - mixed):
+        files |= await compared(repository, head, change.head, *paths)
+    for path in mixed & change.files.keys():
+        if news := _new_hunks(change.files[path], before.get(path)):
+            files[path] = news
+    return dict(sorted(files.items()))
+
+
+def _new_hunks(now: FileDiff, before: FileDiff | None) -> FileDiff | None:
+    if before is None or now.binary:
+        return now
+    was, made = _edits(*before.hunks), _edits(*now.hunks)
+    if was == made:
+        return None
+    # An edit that was taken back shows in no hunk, and the others may have relied on it.
+    if was - made and not made - was:
+        return now
+    new = made - was
+    return replace(now, hunks=tuple(hunk for hunk in now.hunks if _edits(hunk) & new))
+
+
+def _edits(*hunks: Hunk) -> Counter[str]:
+    return Counter(edit.rstrip("\n") for hunk in hunks for edit in _EDIT.findall(hunk.body))

@@ -1,0 +1,23 @@
+"""Work that has not been committed, as a commit that no ref leads to."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from attractor.workspace.repository import Repository
+
+_IDENTITY = (("user.name", "Attractor"), ("user.email", "attractor@localhost"))
+
+
+async def as_a_commit(repository: Repository) -> str:
+    """On top of HEAD, with new files that git doesn't ignore. The index and the files stay as they are."""
+    index = await repository.git.text("rev-parse", "--path-format=absolute", "--git-path", "index")
+    with TemporaryDirectory(prefix="attractor-") as directory:
+        copy = Path(directory, "index")
+        with suppress(FileNotFoundError):
+            shutil.copy2(index, copy)
+        git = repository.git.with_variables(GIT_INDEX_FILE=str(copy)).with_settings(*_IDENTITY)
+        await git.output("add", "--all")
+        tree = await git.text("write-tree")
+    return await git.text("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Uncommitted work", tree)
