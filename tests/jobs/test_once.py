@@ -135,7 +135,7 @@ def test_running_an_unfinished_review_again_does_not_turn_the_job_green(hub, mod
     calls = len(models.requests)
     again = runner.job(pull).run()
     assert (again.code, len(hub.reviews(pull)), len(models.requests)) == (1, 1, calls)
-    assert "Push a commit" in again.stderr
+    assert "`/attractor review`" in again.stderr
 
 
 def test_a_pending_review_by_the_tokens_owner_is_noticed_before_any_model_call(hub, models, runner):

@@ -53,6 +53,8 @@ def review(
         ):
             say("warning: uncommitted changes are not reviewed. Add --uncommitted to include them.", err=True)
         result = await show_review(plan, not as_json, logs_root, no_sandbox)
+        if sarif_file:
+            write_sarif(sarif_file, result)
         if as_json:
             show_json(review_as_data(result))
         show(ending_of(result, options.to_repeat(no_sandbox, settings_from)).next_steps(), err=True)
@@ -61,8 +63,22 @@ def review(
     raise SystemExit(run_interruptibly(work()))
 
 
+def write_sarif(file: Path, result: "Result") -> None:
+    import json
+
+    from attractor.views.sarif import sarif
+
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(sarif(result), indent=2) + "\n", encoding="utf-8")
+
+
 async def local_plan(
-    directory: Path, model: str | None, base: str | None = None, settings_from: str | None = None, pipeline: str = "", uncommitted: bool = False
+    directory: Path,
+    model: str | None,
+    base: str | None = None,
+    settings_from: str | None = None,
+    pipeline: str = "",
+    uncommitted: bool = False,
 ) -> "Plan":
     from attractor.record.entries import Choices
     from attractor.runs.directory import runs_directory
@@ -77,10 +93,10 @@ async def local_plan(
         directory, environment, settings_from or await default_branch(repository) or base
     )
     plan = review_plan(repository, trusted, environment, runs_directory(environment), pipeline)
-    params = ({"base": base} if base else {}) | ({"head": await as_a_commit(repository)} if uncommitted else {})
-    return await reviewing_branch(
-        replace(plan, params=params, choices=Choices(model=model))
+    params = ({"base": base} if base else {}) | (
+        {"head": await as_a_commit(repository)} if uncommitted else {}
     )
+    return await reviewing_branch(replace(plan, params=params, choices=Choices(model=model)))
 
 
 async def show_review(plan: "Plan", printed: bool, logs_root: Path | None, no_sandbox: bool) -> "Result":

@@ -39,7 +39,9 @@ def woken(event: str, payload: Payload) -> Woken | Report:
         return Woken("queue", int(queued[1]), payload.queued_commit)
     if event == "workflow_dispatch" and payload.named:
         if not re.fullmatch(r"#?[1-9][0-9]{0,9}", payload.named):
-            return Report("failed", "The input `number` must be that of an issue or a pull request.", ok=False)
+            return Report(
+                "failed", "The input `number` must be that of an issue or a pull request.", ok=False
+            )
         return Woken("lane", int(payload.named.removeprefix("#")))
     if event not in (*_PULL_EVENTS, *_THREAD_EVENTS) or payload.pull is None:
         return skip(f"no pipeline is bound to the event {event}")

@@ -24,6 +24,8 @@ class Runner:
     """The directory that holds run directories."""
     emit: Listener
     dry_run: bool = False
+    drift: bool = False
+    """Review the documents for drift, whatever the event."""
     nudged: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when a command has come for this job's issue, so that it looks at once."""
     recovered: bool = False
@@ -44,6 +46,8 @@ class Report:
         "ended",
         "answered",
         "checked",
+        "clean",
+        "drifted",
     ]
     message: str
     ok: bool

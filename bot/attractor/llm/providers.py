@@ -104,6 +104,10 @@ _URL = re.compile(r"https?://([^\s/@]+@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/\S*)?
 _WHERE = "In a workflow, pass it to the action from a repository secret."
 
 
+class NoKey(Fault):
+    """The model's provider has no key here."""
+
+
 def split_model(model: str) -> tuple[str, str]:
     """The provider and the model's own name. Raises ValueError with the remedy."""
     provider, _, name = (part.strip() for part in model.partition("/"))
@@ -155,15 +159,15 @@ def find_endpoint(model: str | None, environment: Mapping[str, str]) -> Endpoint
         raise Fault(f"The model {error}") from None
     provider = _PROVIDERS[provider_name]
 
-    def needed(*variables: str, remedy: str = "") -> tuple[str, str]:
+    def needed(*variables: str, remedy: str = "", fault: type[Fault] = Fault) -> tuple[str, str]:
         for variable in variables:
             if value := environment.get(variable, "").strip():
                 return variable, value
         others = "".join(f" {other} would also do." for other in variables[1:])
-        raise Fault(f"{provider_name}/{name} needs {variables[0]}, which is not set. {remedy}{others}")
+        raise fault(f"{provider_name}/{name} needs {variables[0]}, which is not set. {remedy}{others}")
 
     keyless = provider_name == "openai-compatible" and "For a server that takes no key, set it to none."
-    key_variable, key = needed(*provider.keys, remedy=keyless or _WHERE)
+    key_variable, key = needed(*provider.keys, remedy=keyless or _WHERE, fault=NoKey)
     region = needed(*provider.regions, remedy="Name the model's region.")[1] if provider.regions else ""
     if key_variable == "AWS_ACCESS_KEY_ID":
         needed("AWS_SECRET_ACCESS_KEY", remedy=_WHERE)

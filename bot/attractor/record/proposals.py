@@ -55,6 +55,8 @@ class Finding(Tagged):
     """Finds the quoted lines again after they have moved."""
     earlier: bool = False
     """A review before this one has posted it."""
+    panel: tuple[str, ...] = ()
+    """The models that were each given the same tasks, where a review says how far they agree."""
     part: int = 0
     """The part of the change, from 1, whose second look it gets. 0 until that is known."""
 

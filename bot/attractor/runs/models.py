@@ -9,15 +9,17 @@ from attractor.graph.model import Node
 from attractor.graph.stylesheet import provider_of
 from attractor.llm.fallback import Fallback, Standby
 from attractor.llm.model import Endpoint, Model
-from attractor.llm.providers import NAMES, connect, default_model, find_endpoint, usual_model
+from attractor.llm.providers import NAMES, NoKey, connect, default_model, find_endpoint, usual_model
 from attractor.record.entries import Choices
 from attractor.record.events import Notice
 from attractor.record.faults import Fault, Outage
 from attractor.runs.settings import Settings
+from attractor.workers.coding import is_optional
 from attractor.workers.programs.choice import asks_a_model
 from attractor.workspace.in_place import root_around
 
 _COMPATIBLE = "openai-compatible"
+_SERVES = {_COMPATIBLE: "openai", "azure": "openai", "bedrock": "anthropic", "vertex": "anthropic"}
 
 
 class Models:
@@ -55,12 +57,14 @@ class Models:
         if chosen := self._choices.only_model or next(filter(None, roles), None):
             return find_endpoint(chosen, self._environment)
         name, provider = (node.attributes.get(key, "").strip() for key in ("llm_model", "llm_provider"))
-        if not name and not provider:
+        if not name and (
+            not provider or (is_optional(node) and _SERVES.get(_provider(self._default())) == provider)
+        ):
             return find_endpoint(self._default(), self._environment)
         try:
             return find_endpoint(self._own(name, provider), self._environment)
         except Fault as fault:
-            raise Fault(
+            raise type(fault)(
                 f'"{node.id}" names its own model. {fault} To use another for every node, add --only-model.'
             ) from None
 
@@ -77,6 +81,12 @@ class Models:
             return find_endpoint(named, self._environment)
         except Fault as fault:
             raise Fault(f"The fallback model can't be used. {fault}") from None
+
+    def is_left_out(self, node: Node) -> bool:
+        try:
+            return is_optional(node) and not self.endpoint(node)
+        except NoKey:
+            return True
 
     def check(self, node: Node, project: Path) -> None:
         for endpoint in filter(None, (self.endpoint(node), self.fallback(node))):

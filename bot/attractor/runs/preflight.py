@@ -16,6 +16,7 @@ from attractor.runs.models import Models, unknown_roles
 from attractor.runs.pipelines import Pipeline
 from attractor.runs.plan import Plan
 from attractor.runs.sources import Folder
+from attractor.workers.coding import is_optional
 from attractor.workers.programs.choice import PROGRAMS, asks_a_model, worker_of
 from attractor.workers.programs.clearance import Programs
 
@@ -37,17 +38,21 @@ def preflight(plan: Plan, types: Mapping[str, NodeType], models: Models) -> Clea
     children, unknown = known_children(root, extensions.transforms)
     for child in children:
         warnings += [item.describe(child.file) for item in child.check(types, extensions.lint_rules)]
-    if plan.choices.review:
+    if plan.choices.review and root.graph.of_type("review.diff"):
         warnings += unknown_roles(root.reachable, plan.trusted.settings)
-    else:
+    elif not plan.choices.review:
         warnings += _unused_params(plan, [root, *children])
     nodes = [node for pipeline in (root, *children) for node in pipeline.reachable]
     if not plan.choices.simulate:
         if problems := [*_missing_params(plan, children), *_missing_files(plan, [root, *children], unknown)]:
             raise Fault("\n".join(problems))
         replaced = {kind.name for kind in extensions.node_types}
+        optional = [node for node in nodes if asks_a_model(node) and is_optional(node)]
+        left_out = [node for node in optional if not plan.replay and models.is_left_out(node)]
+        if len(left_out) == len(optional):
+            left_out = []  # with none of them, nothing would be done
         for graph, node in ((one.graph, node) for one in (root, *children) for node in one.reachable):
-            if not asks_a_model(node) or node.type in replaced:
+            if not asks_a_model(node) or node.type in replaced or node in left_out:
                 continue
             if (worker := worker_of(graph, node, plan.choices.worker)) in PROGRAMS:
                 programs_of(plan, models).clear(graph, node, worker)

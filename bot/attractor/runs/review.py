@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from attractor.checks.prose import visible_text
@@ -19,8 +19,8 @@ from attractor.runs.sources import Shelf
 from attractor.runs.trusted import Trusted, default_branch, named_commit
 from attractor.workspace.diff import Change, FileDiff
 from attractor.workspace.interdiff import altered
-from attractor.workspace.provenance import provenance
 from attractor.workspace.origin import fetch_contents
+from attractor.workspace.provenance import provenance
 from attractor.workspace.repository import Repository
 
 _MOST_MESSAGES = 30

@@ -55,17 +55,11 @@ def headline(result: Result) -> str:
 
 
 def agreement(result: Result, finding: Finding) -> str:
-    """Which models found it. Empty unless several were given the same task."""
-    reviewers = [stage for stage in result.stages if stage.model and stage.node in _peers(result, finding)]
-    every = {stage.model for stage in reviewers}
-    agreed = sorted({stage.model for stage in reviewers if stage.node in finding.reviewers})
-    return f"Found by {len(agreed)} of {len(every)} models: {', '.join(agreed)}." if len(every) > 1 else ""
-
-
-def _peers(result: Result, finding: Finding) -> set[str]:
-    """The nodes named as its reviewers are, apart from a prefix: openai_bugs beside anthropic_bugs."""
-    tasks = {name.rpartition("_")[2] for name in finding.reviewers if "_" in name}
-    return {stage.node for stage in result.stages if "_" in stage.node and stage.node.rpartition("_")[2] in tasks}
+    """Which models found it. Empty unless several were given the same tasks."""
+    if len(finding.panel) < 2:
+        return ""
+    agreed = sorted({stage.model for stage in result.stages if stage.node in finding.reviewers})
+    return f"Found by {len(agreed)} of {len({*finding.panel, *agreed})} models: {', '.join(agreed)}."
 
 
 def tokens(usage: Usage) -> str:

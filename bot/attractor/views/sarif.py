@@ -6,6 +6,7 @@ from attractor import __version__
 from attractor.record.proposals import Citation, Finding, stable_id
 from attractor.record.result import Result
 from attractor.views import figures
+from attractor.views.evidence import evidence_line
 
 _LEVELS = {"high": "error", "medium": "warning", "low": "note"}
 _PLAIN = str.maketrans({"[": r"\[", "]": r"\]", "\\": r"\\", "{": "{{", "}": "}}"})
@@ -37,7 +38,7 @@ def _result(finding: Finding) -> dict[str, object]:
     fields: dict[str, object] = {
         "ruleId": _rule(finding),
         "level": _LEVELS[finding.severity],
-        "message": _message(f"{finding.title}\n\n{finding.body}"),
+        "message": _message(f"{finding.title}\n\n{finding.body}\n\n{evidence_line(finding)}".strip()),
         "locations": [_location(finding)],
         "partialFingerprints": {"quote/v1": stable_id(finding.path, finding.quote)},
         "properties": {"evidence": [item.check for item in finding.evidence]},

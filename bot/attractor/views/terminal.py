@@ -6,6 +6,7 @@ from textwrap import TextWrapper
 
 from attractor.record.result import Result
 from attractor.views import figures
+from attractor.views.evidence import evidence_line
 from attractor.views.lines import Line, Span
 
 _INTERNAL = {"kind", "merged_into", "earlier", "part"}
@@ -30,8 +31,8 @@ def review_for_terminal(result: Result, width: int) -> Iterator[Line]:
         else:
             yield from (code("-", finding.quote, "red"), code("+", finding.suggestion, "green"))
         yield prose(finding.body)
-        if agreement := figures.agreement(result, finding):
-            yield prose(agreement, "dim")
+        for remark in filter(None, (figures.agreement(result, finding), evidence_line(finding))):
+            yield prose(remark, "dim")
     for finding in result.dropped:
         yield [Span(f"\nDropped on a second look: {finding.title}", "dim")]
         yield prose(finding.dropped, "dim")
@@ -53,9 +54,7 @@ def review_as_data(result: Result) -> dict[str, object]:
         "state": result.state,
         "complete": result.complete,
         "reason": result.reason,
-        "findings": [
-            finding.model_dump(exclude={*_INTERNAL, "dropped"}) for finding in result.findings
-        ],
+        "findings": [finding.model_dump(exclude={*_INTERNAL, "dropped"}) for finding in result.findings],
         "dropped": [finding.model_dump(exclude=_INTERNAL) for finding in result.dropped],
         "coverage": coverage and coverage.model_dump(include={"shown", "skipped", "unread"}),
         "stages": [

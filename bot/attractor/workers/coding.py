@@ -21,8 +21,10 @@ from attractor.engine.memory import BRANCH_RESULTS, fidelity_of, is_set_by_code
 from attractor.engine.nodes import NodeType, Visit
 from attractor.engine.parallel import FAN_IN
 from attractor.graph import values
+from attractor.graph.model import Node
 from attractor.graph.variables import expand, variables_in
 from attractor.llm.model import EFFORTS, Model
+from attractor.llm.providers import NoKey
 from attractor.record.outcome import NO_VERDICT, Outcome, Status
 from attractor.record.questions import normal_label
 from attractor.record.templates import Templates
@@ -66,6 +68,7 @@ class CodingWorker:
             "fallback_model": str,
             "max_agent_turns": values.count,
             "ask_verdict": values.flag,
+            "if_key": values.flag,
             "wrap_up_at": values.share,
             "reasoning_effort": _EFFORT,
         }
@@ -93,6 +96,11 @@ class CodingWorker:
         return judged.model_copy(update={"context_updates": updates})
 
     async def _work(self, visit: Visit, choices: list[str] | None = None) -> Outcome:
+        if is_optional(visit.node):
+            try:
+                self.model_for(visit)
+            except NoKey:
+                return Outcome(status=Status.SKIPPED, notes="Its provider has no key.")
         fidelity = fidelity_of(visit.graph, visit.node, visit.edge)
         thread = visit.memory.thread_of(visit.graph, visit.node, visit.edge)
         continues = visit.memory.threads.get(thread or "", "")
@@ -254,6 +262,11 @@ class CodingWorker:
         if not known.keys() >= set(names):
             raise ValueError(f"tools from among {', '.join(self.tools)}")
         return [known[name] for name in names]
+
+
+def is_optional(node: Node) -> bool:
+    """It is skipped where its model's provider has no key."""
+    return node.attributes.read("if_key", values.flag, False)
 
 
 def _hooks(visit: Visit) -> Hooks:

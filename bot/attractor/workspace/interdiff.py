@@ -20,7 +20,7 @@ async def altered(repository: Repository, change: Change, base: str, head: str) 
     # Where the base has changed a file too, the two heads differ by more than the author's work.
     every = [*before.values(), *change.files.values()]
     mixed = {name for file in every if moved & (names := {file.path, file.old_path}) for name in names}
-    files = {}
+    files: dict[str, FileDiff] = {}
     for paths in in_batches({name for file in every for name in (file.path, file.old_path)} - mixed):
         files |= await compared(repository, head, change.head, *paths)
     for path in mixed & change.files.keys():

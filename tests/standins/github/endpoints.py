@@ -110,6 +110,35 @@ def list_comments_of_pull(call):
     return call.page(found, lambda pair: payloads.comment(call.hub, call.pull, *pair))
 
 
+def reply_to_comment(call):
+    if (thread := call.parameters["comment_id"]) not in reviews.threads(call.pull):
+        raise Refusal(404, "Not Found")
+    stored = reviews.reply(call.pull, thread, call.login, call.body["body"], call.hub.ids)
+    return Reply(payloads.comment(call.hub, call.pull, *stored), 201)
+
+
+def update_review_comment(call):
+    for pull in call.hub.pulls.values():
+        for review, comment in (pair for thread in reviews.threads(pull).values() for pair in thread):
+            if comment.id == call.parameters["comment_id"]:
+                reviews.edit(comment, call.body["body"])
+                return payloads.comment(call.hub, pull, review, comment)
+    raise Refusal(404, "Not Found")
+
+
+def create_check_run(call):
+    """Tests read what was reported from the hub's requests."""
+    if not is_bot(call.login):
+        raise Refusal(403, "You must authenticate via a GitHub App.")
+    body, number = call.body, next(call.hub.ids)
+    check_length("CheckRun", "summary", body["output"]["summary"], 65_535)
+    url = f"{call.hub.url}/repos/{call.hub.repository}/check-runs/{number}"
+    absent = ("external_id", "html_url", "details_url", "started_at", "completed_at", "check_suite", "app")
+    output = {"text": None, "annotations_count": 0, "annotations_url": f"{url}/annotations"} | body["output"]
+    shown = {"id": number, "node_id": f"CR_{number}", "url": url, "status": "completed", "pull_requests": []}
+    return Reply(dict.fromkeys(absent) | body | shown | {"output": output}, 201)
+
+
 def request_reviewers(call):
     pull, logins = call.pull, call.body.get("reviewers", [])
     if not call.body:
@@ -159,6 +188,14 @@ ENDPOINTS = [
     ("GET", _PULL + "/reviews/{review_id}", get_review, "pull_requests=read"),
     ("GET", _PULL + "/reviews/{review_id}/comments", list_comments_of_review, "pull_requests=read"),
     ("POST", _PULL + "/requested_reviewers", request_reviewers, "pull_requests=write"),
+    ("POST", _PULL + "/comments/{comment_id}/replies", reply_to_comment, "pull_requests=write"),
+    (
+        "PATCH",
+        "/repos/{owner}/{repo}/pulls/comments/{comment_id}",
+        update_review_comment,
+        "pull_requests=write",
+    ),
+    ("POST", "/repos/{owner}/{repo}/check-runs", create_check_run, "checks=write"),
     *issue_endpoints.ENDPOINTS,
     *git_endpoints.ENDPOINTS,
 ]

@@ -30,6 +30,8 @@ class _Schema:
             "mutation": _object(
                 "Mutation",
                 markPullRequestReadyForReview=partial(self._set_draft, False),
+                resolveReviewThread=partial(self._set_resolved, True),
+                unresolveReviewThread=partial(self._set_resolved, False),
                 convertPullRequestToDraft=partial(self._set_draft, True),
             ),
         }
@@ -64,6 +66,9 @@ class _Schema:
                     "PullRequestReviewComment",
                     author=_actor(review.login),
                     body=comment.posted["body"],
+                    fullDatabaseId=str(comment.id),
+                    url=f"{self._hub.server_url}/{self._hub.repository}/pull/{pull.number}#discussion_r{comment.id}",
+                    reactions=partial(_reactions, pull.reactions.get(comment.id, [])),
                     state="PENDING" if review.state == "PENDING" else "SUBMITTED",
                 )
                 for review, comment in thread
@@ -73,6 +78,9 @@ class _Schema:
             fields = {
                 "id": f"PRRT_{number}",
                 "isResolved": number in pull.resolved,
+                "resolvedBy": _object("User", login=pull.resolvers.get(number, "octocat"))
+                if number in pull.resolved
+                else None,
                 "path": thread[0][1].anchor.change.path,
                 "line": place.line if place else None,
                 "comments": _connection(comments.copy),
@@ -102,6 +110,14 @@ class _Schema:
         pull.draft = draft
         return _object("Payload", clientMutationId=None)
 
+    def _set_resolved(self, resolved, input):
+        number = int(self._node(input.get("threadId"))["id"].removeprefix("PRRT_"))
+        self._require("pull_requests=write,contents=write")
+        pull = next(each for each in self._hub.pulls.values() if number in reviews.threads(each))
+        (pull.resolved.add if resolved else pull.resolved.discard)(number)
+        pull.resolvers[number] = self._grant.login
+        return _object("Payload", clientMutationId=None)
+
     def _require(self, needs):
         if not self._grant.allows(needs):
             raise QueryError("Resource not accessible by integration", "FORBIDDEN")
@@ -114,6 +130,13 @@ def _object(kind, **fields):
 def _actor(login):
     """Unlike REST, GraphQL gives an App's login without its suffix."""
     return login and _object("Bot" if is_bot(login) else "User", login=login.removesuffix("[bot]"))
+
+
+def _reactions(given, content, first=None):
+    nodes = [
+        _object("Reaction", user=_object("User", login=login)) for login, kind in given if kind == content
+    ]
+    return _connection(nodes.copy)(first)
 
 
 def _connection(load):

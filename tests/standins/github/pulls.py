@@ -29,6 +29,10 @@ class Pull(Issue):
     requested_reviewers: list[str] = field(default_factory=list)
     resolved: set[int] = field(default_factory=set)
     """Review threads."""
+    resolvers: dict[int, str] = field(default_factory=dict)
+    """Who resolved each, where that was not octocat."""
+    reactions: dict[int, list[tuple[str, str]]] = field(default_factory=dict)
+    """For a review comment, each login with the reaction as GraphQL names it."""
 
     permission = "pull_requests"
 

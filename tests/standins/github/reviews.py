@@ -80,9 +80,16 @@ def threads(pull):
 
 def reply(pull, thread, login, body, ids):
     """GitHub files a reply under a review of its own, which has no body."""
+    _check_length(body)
     review, first = threads(pull)[thread][0]
     comment = Comment(next(ids), first.posted | {"body": body}, first.anchor, thread)
     pull.reviews.append(Review(next(ids), login, "", review.commit_id, "COMMENTED", [comment]))
+    return pull.reviews[-1], comment
+
+
+def edit(comment, body):
+    _check_length(body)
+    comment.posted["body"] = body
 
 
 def anchor_at_head(pull, review, comment):

@@ -36,9 +36,9 @@ def _select(value, selections, errors):
     if not (selections and isinstance(value, dict)):
         raise QueryError("An object must have selections, and a scalar can't.")
     chosen = {}
-    for name, arguments, inner in selections:
+    for alias, name, arguments, inner in selections:
         if name != "...":
-            chosen[name] = _select(_field(value, name, arguments, errors), inner, errors)
+            chosen[alias] = _select(_field(value, name, arguments, errors), inner, errors)
         elif arguments in (value["__typename"], *value.get("__interfaces", ())):
             chosen |= _select(value, inner, errors)
     return chosen
@@ -93,13 +93,14 @@ class _Parser:
         self._expect("{")
         found = []
         while not self._skip("}"):
-            name = self._next()
+            alias = self._next()
+            name = self._next() if self._skip(":") else alias
             if name == "...":
                 self._expect("on")
                 arguments = self._next()
             else:
                 arguments = self._pairs(")") if self._skip("(") else {}
-            found.append((name, arguments, self._selections() if self._tokens[:1] == ["{"] else None))
+            found.append((alias, name, arguments, self._selections() if self._tokens[:1] == ["{"] else None))
         return found
 
     def _pairs(self, end):
@@ -113,6 +114,8 @@ class _Parser:
         token = self._next()
         if token == "{":
             return self._pairs("}")
+        if token.isupper() and token.isidentifier():
+            return token
         if not token.startswith("$"):
             return json.loads(token)
         if token not in self._declared:

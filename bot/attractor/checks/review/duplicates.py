@@ -24,7 +24,9 @@ def merge_duplicates(findings: Iterable[Finding]) -> list[Finding]:
 
 def merged_into(kept: Finding, duplicate: Finding) -> tuple[Finding, Finding]:
     reviewers = tuple(sorted({*kept.reviewers, *duplicate.reviewers}))
-    return kept.model_copy(update={"reviewers": reviewers}), duplicate.model_copy(update={"merged_into": kept.id})
+    return kept.model_copy(update={"reviewers": reviewers}), duplicate.model_copy(
+        update={"merged_into": kept.id}
+    )
 
 
 def _precedence(finding: Finding) -> tuple[object, ...]:

@@ -14,6 +14,7 @@ from attractor.checks.subject import Subject
 from attractor.checks.suites.layout import matches
 from attractor.engine.nodes import NodeType, Visit
 from attractor.graph import values
+from attractor.record.entries import Step
 from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.proposals import Finding, standing
 from attractor.record.templates import Templates
@@ -37,7 +38,7 @@ class ReviewChecks:
         return [
             NodeType("review.diff", self._diff, sizes, evidence=True),
             NodeType("review.recall", self._recall, evidence=True),
-            NodeType("review.merge", _merge, evidence=True),
+            NodeType("review.merge", _merge, {"tally": values.flag}, evidence=True),
         ]
 
     @property
@@ -98,16 +99,35 @@ class ReviewChecks:
         scope, reading = self._subject.scope, self._reading(visit)
         paths = reading.paths(_part(visit))
         earlier = [one for one in scope.earlier if one.known.path in paths][:_MOST_RECALLED]
-        return _templates.render("history", since=scope.since, earlier=earlier, divided=len(reading.parts) > 1)
+        return _templates.render(
+            "history", since=scope.since, earlier=earlier, divided=len(reading.parts) > 1
+        )
 
 
 async def _merge(visit: Visit) -> Outcome:
     journal = visit.run.journal
+    placed: dict[str, object] = {"part": _part(visit)}
+    if visit.node.attributes.read("tally", values.flag, False):
+        placed["panel"] = _panel(visit)
     for merged in merge_duplicates(standing(journal.proposals.values())):
-        finding = merged.model_copy(update={"part": merged.part or _part(visit)})
+        finding = merged if merged.part else merged.model_copy(update=placed)
         if finding != journal.proposals[finding.id]:
             journal.propose(visit.path, finding)
     return SUCCESS if _awaiting(visit) else _EMPTY
+
+
+def _panel(visit: Visit) -> tuple[str, ...]:
+    """The models that finished a task in the last fork."""
+    journal = visit.run.journal
+    fork = next((past.path for past in reversed(visit.memory.history) if past.node.type == "parallel"), "")
+    steps = (
+        (journal.visits.get(path), model)
+        for path, model in journal.model_by_path.items()
+        if path.startswith(f"{fork}/")
+    )
+    return tuple(
+        sorted({model for step, model in steps if isinstance(step, Step) and step.outcome.status.passed})
+    )
 
 
 def _awaiting(visit: Visit) -> list[Finding]:

@@ -25,7 +25,9 @@ class Reading:
         files = [file for path, file in scope.files.items() if path not in skipped]
         remaining = [file for file in files if file.status != "deleted"]
         unreadable = tuple(file.path for file in remaining if file.binary or has_cut_line(file))
-        groups = in_reading_order((file for file in files if not file.binary or file.status == "deleted"), size)
+        groups = in_reading_order(
+            (file for file in files if not file.binary or file.status == "deleted"), size
+        )
         # What is new comes before what an earlier review left.
         groups.sort(key=lambda group: all(file.path in scope.starts for file in group))
         parts: list[list[Piece]] = []

@@ -13,7 +13,9 @@ from attractor.record.section import Amount, Section
 def _plain(globs: list[str]) -> list[str]:
     for glob in globs:
         if glob.startswith("!") or "{" in glob:
-            raise ValueError(f'"{glob}" would match nothing. Use `paths` and `ignore`, with one glob an item.')
+            raise ValueError(
+                f'"{glob}" would match nothing. Use `paths` and `ignore`, with one glob an item.'
+            )
     return globs
 
 

@@ -68,7 +68,9 @@ def _now(one: Recalled, finding: Finding | None, result: Result) -> Known:
 
 def _unread(path: str, result: Result) -> bool:
     """Lines that have changed may be as wrong as before, and only a reviewer can tell."""
-    return path in result.owed or (not result.finished if result.coverage is None else path in result.coverage.unread)
+    return path in result.owed or (
+        not result.finished if result.coverage is None else path in result.coverage.unread
+    )
 
 
 def _repeats(finding: Finding, other: Known) -> bool:

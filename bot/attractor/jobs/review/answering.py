@@ -38,7 +38,9 @@ async def answer_maintainers(setting: Setting) -> Report | None:
 
 async def _answer(setting: Setting, ours: OurThread, said: Said, report: Report) -> Report:
     memory, threads = setting.memory, Threads(setting.api)
-    plan = await setting.plan([memory.known[name] for name in ours.note.ids if name in memory.known], name=PIPELINE)
+    plan = await setting.plan(
+        [memory.known[name] for name in ours.note.ids if name in memory.known], name=PIPELINE
+    )
     result = await begin(replace(plan, params={**plan.params, "conversation": _conversation(ours)}))
     usd = setting.cost_of(result)
     memory.usd += usd

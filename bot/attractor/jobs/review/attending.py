@@ -8,7 +8,6 @@ from attractor.jobs.review.owing import Request, only_on_request, out_of_reach
 from attractor.llm.providers import has_a_key
 
 
-
 async def review(number: int, runner: Runner, asked: str | None = None) -> Report:
     """`asked` is what followed a maintainer's `/attractor review`."""
     async with Api.open(runner.access) as api:

@@ -56,7 +56,9 @@ class ReviewNote(_Note):
         if len(owed) > MAX_OWED_FILES:
             return self.model_copy(update={"owed": _EVERYTHING})
         starts = {_digest(path): line for path, line in owed.items() if line}
-        return self.model_copy(update={"owed": "".join(_digest(path)[:_SHORT] for path in owed), "starts": starts})
+        return self.model_copy(
+            update={"owed": "".join(_digest(path)[:_SHORT] for path in owed), "starts": starts}
+        )
 
     def owed_lines(self, paths: Sequence[str]) -> dict[str, int]:
         owed = {self.owed[at : at + _SHORT] for at in range(0, len(self.owed), _SHORT)}

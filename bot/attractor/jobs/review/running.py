@@ -32,7 +32,9 @@ async def review_and_publish(setting: Setting, request: Request) -> Report:
     plan = replace(plan, params={**plan.params, "reviews": str(len(memory.notes))})
     result = (setting.runner.recovered and await _recovered(plan)) or await begin(plan)
     text = review_text(setting, plan, result, Settlement.of(result, plan.subject.scope))
-    gaps = "".join(f" {node} did not finish." for node in dict.fromkeys(one.node for one in result.unfinished))
+    gaps = "".join(
+        f" {node} did not finish." for node in dict.fromkeys(one.node for one in result.unfinished)
+    )
     if result.coverage and result.coverage.unread:
         gaps += f" {counted(len(result.coverage.unread), 'file')} went unread."
     report = Report(
@@ -47,7 +49,9 @@ async def review_and_publish(setting: Setting, request: Request) -> Report:
         message = f"No review was posted. {_cause(result)}{near}"
         return replace(report, ending="failed", ok=False, message=message)
     if setting.runner.dry_run:
-        return replace(report, unposted=draft_review(text, _note(setting, result, text.settlement), plan.subject.change))
+        return replace(
+            report, unposted=draft_review(text, _note(setting, result, text.settlement), plan.subject.change)
+        )
     try:
         now = await Pulls(setting.api).get(pull.number)
         if now.head != pull.head or now.state != "open":
@@ -131,6 +135,8 @@ async def _post_once(setting: Setting, plan: Plan, result: Result) -> None:
         except Rejected:
             if not draft.comments:
                 raise
-            anchored = False  # GitHub's diff can differ from git's, and it doesn't say which anchor it refused
+            anchored = (
+                False  # GitHub's diff can differ from git's, and it doesn't say which anchor it refused
+            )
     for note in meanwhile:
         memory.add(note, url)

@@ -41,7 +41,9 @@ class Setting:
         repository = await Repository.open(runner.checkout, runner.environment)
         origin = await Origin.of(repository, runner.access.token)
         fetching = origin.fetch_change(pull.base_branch, pull.head, also=pull.default_branch)
-        base = (await asyncio.gather(fetching, _load_the_likely_sdk(runner)))[0] if may_spend else await fetching
+        base = (
+            (await asyncio.gather(fetching, _load_the_likely_sdk(runner)))[0] if may_spend else await fetching
+        )
         trusted = await Trusted.at(repository, tracking_ref(pull.default_branch))
         return cls(runner, api, pull, memory, origin, trusted, base)
 
@@ -99,7 +101,11 @@ class Setting:
         return Reviewed(last.base, last.head, last.owed_lines)
 
     async def _has(self, commit: str) -> bool:
-        return bool(await self.origin.git.output("rev-parse", "-q", "--verify", f"{commit}^{{commit}}", accept=(0, 1, 128)))
+        return bool(
+            await self.origin.git.output(
+                "rev-parse", "-q", "--verify", f"{commit}^{{commit}}", accept=(0, 1, 128)
+            )
+        )
 
     @property
     def _run_usd(self) -> float:
