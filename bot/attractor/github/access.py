@@ -1,5 +1,6 @@
 """Which repository a job works on, and with what right."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from attractor.record.token import Token
@@ -11,3 +12,12 @@ class Access:
     api_url: str
     graphql_url: str
     token: Token
+    login: str = ""
+    """The token's own, where that is known without asking."""
+
+
+def addresses(environment: Mapping[str, str]) -> tuple[str, str]:
+    """Of the REST and GraphQL APIs. An Enterprise Server has them at /api/v3 and /api/graphql."""
+    api_url = (environment.get("GITHUB_API_URL", "").strip() or "https://api.github.com").rstrip("/")
+    named = environment.get("GITHUB_GRAPHQL_URL", "").strip()
+    return api_url, named or f"{api_url.removesuffix('/v3')}/graphql"

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from typing import Any, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from githubkit import GitHub, Response
 from githubkit.exception import GitHubException, RateLimitExceeded, RequestError, RequestFailed
@@ -16,6 +16,8 @@ from attractor.github.access import Access
 from attractor.record.faults import Fault, Outage
 
 ACTIONS_LOGIN = "github-actions[bot]"
+APPS = "refs/attractor/apps/"
+"""Below this, a server leaves the name of its App. Only those who may push can add one."""
 
 _T = TypeVar("_T")
 _RETRIES = 3
@@ -41,6 +43,17 @@ class Rejected(Refused):
     """GitHub understood the request, and won't take what it holds."""
 
 
+class BadCredentials(Fault):
+    def __init__(self, said: str, renewable: bool) -> None:
+        remedy = (
+            "A new one was refused too: check that the App is still installed"
+            if renewable
+            else "It is wrong or has expired: check GITHUB_TOKEN"
+        )
+        super().__init__(f"GitHub refused the token. {remedy}.")
+        self.said = said
+
+
 class NoAnswer(Outage):
     """A server error or a broken connection. A write may have been stored all the same."""
 
@@ -50,7 +63,8 @@ class Api:
         self.access = access
         self._client = client
         self._permissions = permissions
-        self._login: str | None = None
+        self._login = access.login
+        self._enrolled: dict[str, bool] = {}
 
     @classmethod
     @asynccontextmanager
@@ -59,7 +73,6 @@ class Api:
     ) -> AsyncIterator["Api"]:
         """`permissions` is what the job needs, for a refusal to name."""
         client = GitHub(
-            access.token.value,
             base_url=access.api_url,
             user_agent=f"attractor-bot/{__version__}",
             timeout=60,
@@ -73,8 +86,18 @@ class Api:
         """A `url` that begins with a slash is below the repository, and an empty one is the repository."""
         if not url or url.startswith("/"):
             url = f"/repos/{self.access.repository}{url}"
+        token = await self.access.token.current()
         try:
-            response = await self._client.arequest(method, url, json=body)
+            return await self._send(method, url, body, token)
+        except BadCredentials:
+            if not await self.access.token.renew(token):
+                raise
+        return await self._send(method, url, body, self.access.token.value)
+
+    async def _send(self, method: str, url: str, body: object, token: str) -> Response[Any]:
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        try:
+            response = await self._client.arequest(method, url, json=body, headers=headers)
         except RequestFailed as error:
             raise self._refusal(error) from None
         except RequestError as error:
@@ -90,11 +113,12 @@ class Api:
         """A write that does no harm if it is stored twice."""
         return (await until_answered(lambda: self.request(method, url, body))).json()
 
-    async def pages(self, url: str, **query: str) -> AsyncIterator[Any]:
+    async def pages(self, url: str, within: str = "", **query: str) -> AsyncIterator[Any]:
+        """`within` is the field that holds the items, where a page is not itself their list."""
         following: str | None = f"{url}?{urlencode({**query, 'per_page': 100})}"
         while following:
             response = await self.request("GET", following)
-            for item in response.json():
+            for item in response.json()[within] if within else response.json():
                 yield item
             following = response.raw_response.links.get("next", {}).get("url")
 
@@ -114,7 +138,7 @@ class Api:
 
     async def login(self) -> str:
         """The token's own. One that may not ask is taken for the workflow's."""
-        if self._login is None:
+        if not self._login:
             try:
                 # Unlike GET /user, this also answers for an App's token.
                 self._login = (await self.graphql("{ viewer { login } }"))["viewer"]["login"]
@@ -123,7 +147,17 @@ class Api:
         return self._login
 
     async def is_us(self, login: str) -> bool:
-        return login == ACTIONS_LOGIN or login == await self.login()
+        """The Action, the token's own account, or an App through which a server works on the repository."""
+        if login == ACTIONS_LOGIN or login == await self.login():
+            return True
+        if login.endswith("[bot]") and login not in self._enrolled:
+            ref = APPS.removeprefix("refs/") + quote(login.removesuffix("[bot]"), safe="")
+            try:
+                await self.request("GET", f"/git/ref/{ref}")
+                self._enrolled[login] = True
+            except Refused:
+                self._enrolled[login] = False
+        return self._enrolled.get(login, False)
 
     def _refusal(self, error: RequestFailed) -> Fault:
         status, path = error.response.status_code, error.request.url.path
@@ -135,7 +169,7 @@ class Api:
         if status >= 500:
             return NoAnswer(f"GitHub answered HTTP {status}. Run the job again.")
         if status == 401:
-            return Fault("GitHub refused the token. It is wrong or has expired: check GITHUB_TOKEN.")
+            return BadCredentials(said, renewable=self.access.token.mint is not None)
         if status == 403:
             return self._forbidden(path, status, said)
         if status == 404:

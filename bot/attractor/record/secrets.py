@@ -2,6 +2,8 @@
 
 import json
 import re
+import threading
+import time
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -33,6 +35,11 @@ HELD_BY_THE_BOT = (
     "GH_TOKEN",
     "ACTIONS_RUNTIME_TOKEN",
     "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+    "ATTRACTOR_PRIVATE_KEY",
+    "ATTRACTOR_WEBHOOK_SECRET",
+    "ATTRACTOR_DATABASE_URL",
+    "ATTRACTOR_ACCESS_TOKENS",
+    "ATTRACTOR_READ_TOKENS",
 )
 """Variables that no command may be given."""
 
@@ -85,11 +92,38 @@ def _inner_values(environment: Mapping[str, str]) -> Iterator[str]:
             yield from (line for line in json.loads(value).splitlines() if not line.startswith("-----"))
 
 
+def _forms_of(values: Iterable[str]) -> list[str]:
+    kept = {value.strip() for value in values if len(value.strip()) >= _SHORTEST}
+    forms = {form for value in kept for form in (value, *_as_json(value), basic_credentials(value))}
+    return sorted(forms, key=len, reverse=True)
+
+
+class _Minted:
+    """Tokens that this process has been given. A run's `Secrets` are made before its later tokens exist."""
+
+    def __init__(self) -> None:
+        self.forms: list[str] = []
+        self._until: dict[str, float] = {}
+        self._lock = threading.Lock()
+
+    def keep_secret(self, value: str, until: float) -> None:
+        """`until` is in seconds since the epoch."""
+        with self._lock:
+            now = time.time()
+            self._until = {old: end for old, end in self._until.items() if end > now} | {value: until}
+            self.forms = _forms_of(self._until)
+
+
+MINTED = _Minted()
+
+
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
-        kept = {value.strip() for value in values if len(value.strip()) >= _SHORTEST}
-        forms = {form for value in kept for form in (value, *_as_json(value), basic_credentials(value))}
-        self._forms = sorted(forms, key=len, reverse=True)
+        self._given = _forms_of(values)
+
+    @property
+    def _forms(self) -> list[str]:
+        return MINTED.forms + self._given if MINTED.forms else self._given
 
     @classmethod
     def of(cls, environment: Mapping[str, str], passed: Iterable[str] = ()) -> "Secrets":

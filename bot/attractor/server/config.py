@@ -21,6 +21,7 @@ from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets
 from attractor.record.section import Amount
 from attractor.runs.directory import runs_directory
+from attractor.server.grants import Grant, read_grants
 
 SECRET_VARIABLES = (
     "ATTRACTOR_WEBHOOK_SECRET",
@@ -89,6 +90,16 @@ class Config(BaseModel):
     """How long a worker may be silent before others take its jobs."""
     retry_seconds: Amount = 30
     """The pause after a job's first outage. It doubles with each further one."""
+    allow: Annotated[tuple[Grant, ...], BeforeValidator(read_grants)] = ()
+    """What repositories' own settings may ask for."""
+    hide: str = ""
+    """Further paths that no command sees, separated by colons."""
+    command_memory_mb: PositiveInt = 4096
+    command_processes: PositiveInt = 2048
+    command_disk_mb: PositiveInt = 10_240
+    command_minutes: Amount = 60
+    mirror_days: Amount = 7
+    """How long a mirror is kept after its last job."""
     environment: dict[str, str] = Field(repr=False)
     """All of the server's variables, its secrets included."""
 

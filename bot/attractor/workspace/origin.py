@@ -23,6 +23,7 @@ _PASSING_TROUBLE = (
     "Could not resolve host",
     "Failed to connect",
 )
+_BAD_CREDENTIALS = ("could not read Username", "Authentication failed", "error: 401", "HTTP 401")
 
 
 class PushRefused(Fault):
@@ -41,17 +42,29 @@ def tracking_ref(branch: str) -> str:
 @dataclass(frozen=True)
 class Origin:
     repository: Repository
-    git: Git
+    plain: Git
+    """Without the token."""
+    token: Token | None = None
+    url: str = ""
 
     @classmethod
     async def of(cls, repository: Repository, token: Token) -> "Origin":
         url = await repository.git.text("ls-remote", "--get-url", "origin")
         settings = [("gc.auto", "0"), ("maintenance.auto", "false")]
-        if url.startswith(("https://", "http://")):
-            # The empty value drops the header that actions/checkout may have left: GitHub refuses two.
-            key = f"http.{url}.extraheader"
-            settings += [(key, ""), (key, f"Authorization: basic {basic_credentials(token.value)}")]
-        return cls(repository, repository.git.with_settings(*settings))
+        if token.mint:  # once refused, git would go on with the credentials of whoever runs the server
+            settings.append(("credential.helper", ""))
+        over_http = url.startswith(("https://", "http://"))
+        return cls(repository, repository.git.with_settings(*settings), token if over_http else None, url)
+
+    @property
+    def git(self) -> Git:
+        """With the token as it is now."""
+        if self.token is None:
+            return self.plain
+        # The empty value drops the header that actions/checkout may have left: GitHub refuses two.
+        key = f"http.{self.url}.extraheader"
+        header = f"Authorization: basic {basic_credentials(self.token.value)}"
+        return self.plain.with_settings((key, ""), (key, header))
 
     async def fetch_change(self, base_branch: str, head: str, also: str) -> str:
         """Fetches a commit, the branch that it is aimed at and one more branch. Gives the merge base."""
@@ -82,7 +95,7 @@ class Origin:
         options = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
         for pause in (*_PAUSES, None):
             try:
-                await self.git.output(
+                await self._ask(
                     "push", *options, f"--force-with-lease={ref}:{old or ''}", "origin", f"{new or ''}:{ref}"
                 )
                 return True
@@ -98,7 +111,7 @@ class Origin:
     async def _read(self, *arguments: str) -> str:
         for pause in (*_PAUSES, None):
             try:
-                return await self.git.text(*arguments)
+                return await self._ask(*arguments)
             except GitError as error:
                 if not _passing(error):
                     raise Fault(
@@ -107,6 +120,16 @@ class Origin:
                     ) from None
                 await _wait(pause, error)
         raise AssertionError
+
+    async def _ask(self, *arguments: str) -> str:
+        used = await self.token.current() if self.token else ""
+        try:
+            return await self.git.text(*arguments)
+        except GitError as error:
+            refused = any(words in error.said for words in _BAD_CREDENTIALS)
+            if not (refused and self.token and await self.token.renew(used)):
+                raise
+        return await self.git.text(*arguments)
 
 
 def _passing(error: GitError) -> bool:

@@ -70,7 +70,7 @@ class Route:
     method: str
     operation: Operation
     handler: Callable[[Call], Any]
-    needs: str | None
+    needs: str | Callable[[Request], None] | None
 
 
 def answer(hub, request):
@@ -93,15 +93,24 @@ def _find(routes, request):
     raise Refusal(404, "Not Found")
 
 
-def _call(hub, request, route, parameters):
+def _authorize(hub, request, route, parameters):
+    if callable(route.needs):
+        return route.needs(request)
     if "repo" in parameters and "Authorization" not in request.headers:
         # GitHub does not tell a stranger that a private repository exists.
         raise Refusal(404, "Not Found")
     grant = _authenticate(hub, request)
     if "repo" in parameters and "{owner}/{repo}".format(**parameters).lower() != hub.repository.lower():
         raise Refusal(404, "Not Found")
+    if "repo" in parameters and not grant.reaches(hub.repository):
+        raise Refusal(404, "Not Found")
     if route.needs:
         Call(hub, request, grant, parameters).require(route.needs)
+    return grant
+
+
+def _call(hub, request, route, parameters):
+    grant = _authorize(hub, request, route, parameters)
     call = Call(hub, request, grant, parameters | route.operation.query(request))
     if request.method != "GET":
         if request.content and request.body is None:
@@ -115,7 +124,7 @@ def _authenticate(hub, request):
     header = request.headers.get("Authorization")
     if header is None:
         raise Refusal(401, "Requires authentication")
-    grant = hub.grants.get(tokens.from_bearer_header(header))
+    grant = tokens.grant_of(hub, tokens.from_bearer_header(header))
     if grant is None:
         raise Refusal(401, "Bad credentials")
     return grant

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import re
 import threading
 from contextlib import contextmanager, nullcontext
 from http.client import responses
@@ -27,7 +28,11 @@ class StandInError(AssertionError):
 class GitHubStandIn(People):
     """One private repository on a GitHub that listens while the `with` block runs."""
 
-    def __init__(self, directory, repository="octo-org/widgets", *, validate_replies=True):
+    def __init__(self, directory, repository="octo-org/widgets", *, validate_replies=True, enterprise=False):
+        """With `enterprise`, the APIs are where an Enterprise Server has them."""
+        self.hosted = {repository.lower(): self}
+        self._directory = directory
+        self._prefix = "/api/v3" if enterprise else ""
         self.description = openapi.load(openapi.DESCRIPTION)
         self.repository = repository
         self.validate_replies = validate_replies
@@ -58,11 +63,17 @@ class GitHubStandIn(People):
             self.route(*endpoint)
 
     def __enter__(self):
-        self._server = Server(self._answer, self._errors.append)
-        self.url = self.server_url = self._server.url
-        self.graphql_url = f"{self.url}/graphql"
-        self.clone_url = f"{self.server_url}/{self.repository}.git"
+        self._server = Server(self._pass_on, self._errors.append)
+        self._stand_at(self._server.url)
         return self
+
+    def beside(self, repository):
+        """A further repository at the same address, with the same tokens."""
+        other = GitHubStandIn(self._directory, repository, validate_replies=self.validate_replies)
+        other.grants, other._errors, other._prefix = self.grants, self._errors, self._prefix
+        other._stand_at(self.server_url)
+        self.hosted[repository.lower()] = other
+        return other
 
     def __exit__(self, *_):
         self._server.stop()
@@ -192,7 +203,7 @@ class GitHubStandIn(People):
         """Serves one more operation of the OpenAPI description, or replaces one.
 
         `handler` takes a Call, and returns a Reply or the body of a 200, or raises a Refusal.
-        `needs` is a permission such as "issues=write".
+        `needs` is a permission such as "issues=write", or a function that checks the request's credentials.
         """
         self.routes.append(api.Route(method, self.description.operation(method, template), handler, needs))
 
@@ -226,6 +237,27 @@ class GitHubStandIn(People):
     def _follow_branches(self):
         for pull in self.pulls.values():
             pull.follow_branches()
+
+    def _stand_at(self, server_url):
+        self.server_url, self.url = server_url, server_url + self._prefix
+        self.graphql_url = f"{self.url.removesuffix('/v3')}/graphql"
+        self.clone_url = f"{self.server_url}/{self.repository}.git"
+
+    def _pass_on(self, request):
+        """To the repository that the path names or, for GraphQL, that the token is for."""
+        if for_git := smart_http.PATH.fullmatch(request.path):
+            return self.hosted.get(for_git[1].lower(), self)._answer(request)
+        if self.server_url + request.path == self.graphql_url:
+            request.path = "/graphql"
+            grant = self.grants.get(tokens.from_bearer_header(request.headers.get("Authorization", "")))
+            name = min(grant.repositories) if grant and grant.repositories else ""
+        elif request.path.startswith(f"{self._prefix}/") and request.path != f"{self._prefix}/graphql":
+            request.path = request.path.removeprefix(self._prefix)
+            named = re.match(r"/repos/([^/]+/[^/]+)(?![^/]|/installation$)", request.path)
+            name = named[1].lower() if named else ""
+        else:
+            return Refusal(404, "Not Found").reply
+        return self.hosted.get(name, self)._answer(request)
 
     def _answer(self, request):
         for_git = bool(smart_http.PATH.fullmatch(request.path))

@@ -17,10 +17,10 @@ def answer(hub, request):
     headers = request.headers.get_all("Authorization", [])
     if len(headers) > 1:
         return _refusal(400, 'Duplicate header: "Authorization"')
-    grant = hub.grants.get(tokens.from_basic_header(headers[0])) if headers else None
+    grant = tokens.grant_of(hub, tokens.from_basic_header(headers[0])) if headers else None
     if grant is None:
         return _refusal(401, "Invalid username or token.", {"www-authenticate": 'Basic realm="GitHub"'})
-    if repository.lower() != hub.repository.lower():
+    if repository.lower() != hub.repository.lower() or not grant.reaches(repository):
         return _refusal(404, "Repository not found.")
     service = request.query.get("service") if endpoint == "info/refs" else endpoint
     if service not in _NEEDS:

@@ -1,7 +1,9 @@
 """Tokens, and what each may do."""
 
 import base64
+import math
 import secrets
+import time
 from dataclasses import dataclass
 
 _LEVELS = {None: 0, "read": 1, "write": 2}
@@ -11,6 +13,12 @@ _LEVELS = {None: 0, "read": 1, "write": 2}
 class Grant:
     login: str
     permissions: dict[str, str | None]
+    repositories: frozenset[str] | None = None
+    """In lower case. None is for all."""
+    expires: float = math.inf
+
+    def reaches(self, repository):
+        return self.repositories is None or repository.lower() in self.repositories
 
     def allows(self, needs):
         """`needs` is written as in x-accepted-github-permissions: `;` between choices, `,` within one."""
@@ -19,6 +27,11 @@ class Grant:
     def _has(self, need):
         name, level = need.strip().split("=")
         return _LEVELS[self.permissions.get(name)] >= _LEVELS[level]
+
+
+def grant_of(hub, token):
+    grant = hub.grants.get(token)
+    return grant if grant and time.time() < grant.expires else None
 
 
 def is_bot(login):

@@ -1,0 +1,63 @@
+"""From a repository on which the App is installed to all that a job needs to work on it."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+from attractor.github.api import APPS, Api
+from attractor.github.app import App
+from attractor.jobs.job import Runner
+from attractor.record.events import Listener, ignore
+from attractor.record.faults import Fault
+from attractor.server.config import Config
+from attractor.server.isolation import job_environment
+from attractor.server.mirrors import Mirrors, Source
+from attractor.workspace.origin import Origin
+from attractor.workspace.state_ref import StateRef
+
+_DAY_SECONDS = 86_400
+
+
+@asynccontextmanager
+async def equipped(
+    config: Config, repository: str, installation: int | None, directory: Path, emit: Listener = ignore
+) -> AsyncIterator[Runner]:
+    """For the one job of this process. `directory` is that job's alone, and lies in the data directory.
+
+    The checkout and every temporary file go when the block ends. After a kill, they go with the directory.
+    """
+    environment = job_environment(config, repository)
+    mirrors = Mirrors(config.data_dir / "mirrors", environment)
+    async with App.of(config.environment).access(repository, installation) as access:
+        async with Api.open(access) as api:
+            found = (await api.request("GET", "")).json()
+        with temporary_files_in(directory) as temporary:
+            source = Source(found["id"], found["clone_url"], found["default_branch"])
+            origin = await mirrors.clone(source, access.token, temporary / "checkout")
+            await _enrol(access.login, origin)
+            await asyncio.to_thread(mirrors.evict, config.mirror_days * _DAY_SECONDS)
+            yield Runner(access, origin.repository.root, environment, directory / "runs", emit)
+
+
+@contextmanager
+def temporary_files_in(directory: Path) -> Iterator[Path]:
+    """Gives a directory for the block, beside which this whole process makes its temporary files."""
+    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    before = tempfile.tempdir
+    with tempfile.TemporaryDirectory(prefix="work-", dir=directory, ignore_cleanup_errors=True) as name:
+        tempfile.tempdir = str(Path(name, "temporary"))
+        Path(tempfile.tempdir).mkdir()
+        try:
+            yield Path(name)
+        finally:
+            tempfile.tempdir = before
+
+
+async def _enrol(login: str, origin: Origin) -> None:
+    """Tells the Action that this App's markers are the bot's own."""
+    ref = StateRef(origin, APPS + login.removesuffix("[bot]"))
+    with suppress(Fault):  # the next job tries again
+        if not await origin.tips(ref.name):
+            await ref.write({"app.json": b'{"version":1}\n'})
