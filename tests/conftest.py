@@ -1,3 +1,7 @@
+import functools
+import gc
+import ssl
+
 import pytest
 from hypothesis import settings
 
@@ -8,6 +12,11 @@ from tests.standins.runner import Runner
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# The SDKs make so many lasting objects that collecting at the usual rate is much of the time.
+gc.set_threshold(50_000)
+# Each HTTP client would read all of the machine's certificates again.
+ssl.create_default_context = functools.cache(ssl.create_default_context)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def environment(tmp_path):
-    return ENVIRONMENT | {"HOME": str(tmp_path / "home")}
+    return ENVIRONMENT | dict.fromkeys(("HOME", "SSL_CERT_DIR"), str(tmp_path / "home"))
 
 
 @pytest.fixture

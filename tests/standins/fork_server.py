@@ -11,20 +11,43 @@ import pkgutil
 import runpy
 import socket
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from jinja2 import TemplateAssertionError
+from pydantic import BaseModel
+
+from attractor.graph.dot import read_dot
+from attractor.record.templates import Templates
+
 # Programs of their own, and extras that few commands load.
 LEFT_COLD = ("__main__", "gemini", "hooks", "listeners", "mcp", "pipelines", "server", "tracing")
-LAZY = ("genai_prices.data", "openai.resources.chat", "openai.resources.responses", "anthropic.resources")
+LAZY = "anyio._backends._asyncio genai_prices.data httpcore httpcore2 markdown_it rich.console ruamel.yaml"
 
 
-def warm(package):
+def import_all(package):
     for found in pkgutil.iter_modules(package.__path__):
         if found.name not in LEFT_COLD:
             module = import_module(f"{package.__name__}.{found.name}")
             if found.ispkg:
-                warm(module)
+                import_all(module)
+
+
+def warm():
+    """Does what each process would do alike, whatever its directory, variables and arguments."""
+    import_all(import_module("attractor"))
+    for name in LAZY.split():
+        import_module(name)
+    read_dot("digraph {}", "")
+    for found in gc.get_objects():
+        if type(found) is Templates:
+            for name in found._environment.list_templates(["jinja"]):
+                # Two sets of filters may share a directory.
+                with suppress(TemplateAssertionError):
+                    found._environment.get_template(name)
+        elif type(found) is type(BaseModel) and found.__module__.startswith("attractor."):
+            found.model_rebuild(raise_errors=False)
 
 
 def serve(line):
@@ -77,9 +100,7 @@ def expose(environment):
 
 if __name__ == "__main__":
     gc.disable()
-    warm(import_module("attractor"))
-    for name in LAZY:
-        import_module(name)
+    warm()
     gc.freeze()
     gc.enable()
     streams, request = serve(socket.socket(fileno=0))

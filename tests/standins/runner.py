@@ -76,6 +76,7 @@ class Runner:
         environment = {
             "PATH": os.environ["PATH"],
             "HOME": directory / "home",
+            "SSL_CERT_DIR": directory / "home",  # the stand-ins need no certificates, which are slow to read
             "RUNNER_TEMP": directory / "temp",
             "GITHUB_ACTIONS": "true",
             "GITHUB_EVENT_NAME": event,
