@@ -3,6 +3,7 @@
 It is a program, and its standard input is the socket on which `launching.py` asks.
 """
 
+import atexit
 import ctypes
 import gc
 import json
@@ -11,6 +12,7 @@ import pkgutil
 import runpy
 import socket
 import sys
+import threading
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -98,6 +100,24 @@ def expose(environment):
     ctypes.memmove(start, block.ljust(end - start, b"\0"), end - start)
 
 
+def run_and_exit():
+    """Ends as Python does, short of freeing every module, which would copy most of the shared memory."""
+    code = 0
+    try:
+        runpy.run_module("attractor", run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        if not isinstance(code := ending.code, int):
+            raise
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except (OSError, ValueError):
+        sys.exit(code)  # Python has its own answer to that
+    os._exit(code)
+
+
 if __name__ == "__main__":
     gc.disable()
     warm()
@@ -105,4 +125,4 @@ if __name__ == "__main__":
     gc.enable()
     streams, request = serve(socket.socket(fileno=0))
     become(streams, **request)
-    runpy.run_module("attractor", run_name="__main__", alter_sys=True)
+    run_and_exit()
