@@ -90,3 +90,37 @@ def test_without_bubblewrap_it_takes_an_explicit_switch(attractor, key, tmp_path
     assert "apt-get install bubblewrap" in refused.stderr
     assert "--no-sandbox" in refused.stderr
     assert attractor("review", "--no-sandbox", PATH=str(tmp_path / "bin"), **key).returncode == 0
+
+
+@pytest.mark.usefixtures("branch")
+def test_uncommitted_work_is_reviewed_on_request_and_left_as_it_is(attractor, models, key, project):
+    (project / ".gitignore").write_text(".env\n")
+    (project / ".env").write_text("PASSWORD=private")
+    (project / "new.py").write_text("fresh = 1 / 0\n")
+    (project / "app.py").write_text(f"{AFTER}staged = 1\n")
+    git(project, "add", "app.py")
+    before = git(project, "status", "--porcelain"), git(project, "for-each-ref")
+    models.script = script(bugs=[[finding(1, path="new.py", quote="fresh = 1 / 0")]])
+    assert "new.py:1" in attractor("review", "--uncommitted", "--base", "HEAD", **key).stdout
+    prompt = models.requests[0].prompt
+    assert ("+staged = 1" in prompt, "private" in prompt, "5 / 0" in prompt) == (True, False, False)
+    assert (git(project, "status", "--porcelain"), git(project, "for-each-ref")) == before
+
+
+@pytest.mark.usefixtures("branch")
+def test_sarif_has_the_findings_and_says_when_the_review_is_incomplete(attractor, models, key, tmp_path):
+    models.script = script(bugs=[[finding(body="[a](b) {0}", suggestion="value_5 = 5")]], style=[Refuse(500)])
+    attractor("review", "--sarif", tmp_path / "out/review.sarif", **key)
+    [run] = json.loads((tmp_path / "out/review.sarif").read_text())["runs"]
+    [result] = run["results"]
+    place = result["locations"][0]["physicalLocation"]
+    assert (result["level"], place["artifactLocation"]["uri"], place["region"]["startLine"]) == (
+        "error",
+        "app.py",
+        5,
+    )
+    assert r"\[a\](b) {{0}}" in result["message"]["text"]
+    assert result["fixes"][0]["artifactChanges"][0]["replacements"][0]["insertedContent"] == {
+        "text": "value_5 = 5"
+    }
+    assert run["invocations"][0]["executionSuccessful"] is False

@@ -29,7 +29,9 @@ async def _with_a_header(repository: Repository, change: Change) -> set[str]:
         for file in change.files.values()
         if file.status == "added"
         and file.hunks
-        and any(_is_header(line[1:]) for line in file.hunks[0].body.split("\n", _HEADER_LINES)[:-1])
+        and any(
+            _is_header(line[1:]) for line in file.hunks[0].body.split("\n", _HEADER_LINES)[:_HEADER_LINES]
+        )
     }
     existing = {file.old_path: file.path for file in change.files.values() if file.status != "added"}
     with without_attributes(repository) as git:

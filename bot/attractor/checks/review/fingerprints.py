@@ -3,9 +3,13 @@
 Fingerprints are stored in markers, so the way in which they are made can't change.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from zlib import crc32
+
+_REACH = 5
+_WORD = re.compile(r"\w")
 
 
 class Lines:
@@ -13,7 +17,7 @@ class Lines:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self.text = lines
-        self._marks = [_mark("".join(line.split())) for line in lines]
+        self._marks = list(map(_mark, lines))
         self._places: defaultdict[str, list[int]] = defaultdict(list)
         for number, mark in enumerate(self._marks, 1):
             self._places[mark].append(number)
@@ -41,10 +45,12 @@ class Lines:
         return _mark("".join(self._marks[span.start - 1 : span.stop - 1]))
 
     def _neighbours(self, span: range) -> tuple[str, str]:
-        """The three lines before, and the three after."""
-        before = range(max(span.start - 3, 1), span.start)
-        return self._whole(before), self._whole(range(span.stop, span.stop + 3))
+        """The nearest line on each side that holds more than punctuation."""
+        above = reversed(self.text[max(span.start - 1 - _REACH, 0) : span.start - 1])
+        below = self.text[span.stop - 1 : span.stop - 1 + _REACH]
+        before, after = (next(filter(_WORD.search, side), "") for side in (above, below))
+        return _mark(before), _mark(after)
 
 
 def _mark(text: str) -> str:
-    return f"{crc32(text.encode(errors='replace')):08x}"
+    return f"{crc32(''.join(text.split()).encode(errors='replace')):08x}"
