@@ -28,6 +28,8 @@ class Runner:
     """Review the documents for drift, whatever the event."""
     nudged: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when a command has come for this job's issue, so that it looks at once."""
+    name: str = ""
+    """The same for each try at one job, so that a later try need not wait for an earlier one's lease."""
     recovered: bool = False
     """An earlier try at this same job may have left its runs in `runs`, to go on with."""
 

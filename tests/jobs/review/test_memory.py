@@ -2,6 +2,7 @@
 
 import pytest
 
+from attractor.jobs.review.notes import ReviewNote
 from tests.reviewers import AFTER, BEFORE, DONE, drop, finding, results
 from tests.standins.models import Call, Refuse
 
@@ -209,8 +210,6 @@ def test_lines_that_changed_are_not_called_fixed_until_every_reviewer_has_read_t
 
 
 def test_a_secret_in_a_finding_is_not_in_its_marker(pr, hub, runner):
-    from attractor.jobs.review.notes import ReviewNote
-
     pr.open()
     pr.review(
         bugs=[

@@ -1,12 +1,14 @@
 """The markers in which a review remembers."""
 
 import random
+from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from attractor.checks.review.fingerprints import Lines
 from attractor.checks.review.known import Known
-from attractor.jobs.review.notes import ReviewNote
+from attractor.jobs.review.notes import AnswerNote, ReviewNote, ThreadNote
 
 HEAD = "a" * 40
 
@@ -38,3 +40,15 @@ def test_the_fullest_marker_leaves_room_for_a_review():
     assert [one.id for one in note.findings] == [one.id for one in findings[: len(note.findings)]]
     assert len(note.findings) > 100
     assert ReviewNote(head=HEAD).owing(owed | {"more": 0}).owed_lines(["any"]) == {"any": 0}
+
+
+def test_the_first_format_of_each_marker_is_read():
+    note = ReviewNote.read((Path(__file__).parents[2] / "stored/review-marker-1.md").read_text())
+    [finding] = note.findings
+    assert (note.head, note.base, note.usd, note.finished) == (HEAD, "b" * 40, 0.25, False)
+    assert note.owed_lines(["app.py", "big.py", "c.py"]) == {"big.py": 900, "c.py": 0}
+    assert (finding.title, finding.state) == ("Division by zero", "open")
+    assert Lines(["x = 1 / 0", "c", "a", "x = 1 / 0"]).find(finding.fingerprint, 2) == range(4, 5)
+    thread = ThreadNote.read('<!-- attractor:finding v1 {"ids":["a","b"],"settled":["a"],"heard":7} -->')
+    answer = AnswerNote.read('<!-- attractor:answer v1 {"usd":0.5,"to":7,"withdrawn":["b"]} -->')
+    assert (thread.settled, thread.heard, answer.to, answer.withdrawn) == (("a",), 7, 7, ("b",))
