@@ -56,8 +56,9 @@ def preamble(memory: Memory, fidelity: str, thread_ends_at: str = "", untold: Co
         if (left := left - len(line)) < 0:
             break
         steps.append(line)
-    since_last_model = takewhile(lambda past: past.node.type != "codergen", work)
-    fork = next((past for past in since_last_model if past.node.type == "parallel"), None)
+    # A second look judges the findings, and what reviewers said besides would only sway it.
+    unconsumed = takewhile(lambda past: past.node.type not in ("codergen", "review.merge"), work)
+    fork = next((past for past in unconsumed if past.node.type == "parallel"), None)
     return _templates.render(
         "preamble",
         goal="" if thread_ends_at else memory.value_of("goal"),
