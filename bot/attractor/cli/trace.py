@@ -1,17 +1,24 @@
 """`attractor trace`: the steps that a run took."""
 
+import re
+import sys
 from pathlib import Path
 
 import click
 
 from attractor.cli import options
-from attractor.cli.output import say, show, show_json
+from attractor.cli.output import is_terminal, say, show, show_json, write
 
 
 @click.command()
 @click.argument("run_dir", type=click.Path(path_type=Path))
+@click.option("--html", is_flag=True, help="Write the run's page, as one file that loads nothing.")
+@click.option("--no-logs", is_flag=True, help="Leave prompts, conversations and diffs out of the page.")
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the page to this file."
+)
 @options.as_json
-def trace(run_dir: Path, as_json: bool) -> None:
+def trace(run_dir: Path, html: bool, no_logs: bool, output: Path | None, as_json: bool) -> None:
     """Show a run's steps and how it stands.
 
     The run may be finished, waiting, still at work, or killed.
@@ -24,12 +31,17 @@ def trace(run_dir: Path, as_json: bool) -> None:
     from attractor.views.trace import trace_as_data, trace_for_terminal
     from attractor.views.tree import step_tree
 
+    if (no_logs or output) and not html:
+        raise click.UsageError("--no-logs and -o are for the page. Add --html.")
     require_run(run_dir)
     # In this order, a run that ends in between doesn't read as one that was killed.
     locked = lock.is_held(run_dir)
     journal = Journal.read(run_dir.absolute())
     result = Result.of(journal)
     ending = Ending(result, journal, command("resume", result), locked)
+    if html:
+        _page(run_dir, ending.state, not no_logs, output, as_json)
+        return
     tree = step_tree(journal, running=ending.state == "running")
     if as_json:
         show_json(ending.as_data() | {"steps": trace_as_data(tree)})
@@ -38,3 +50,24 @@ def trace(run_dir: Path, as_json: bool) -> None:
     if ending.reason and ending.state != "waiting" and result.status != "success":
         say(ending.reason)
     show(ending.next_steps())
+
+
+def _page(run_dir: Path, state: str, logs: bool, output: Path | None, as_json: bool) -> None:
+    """It goes to standard output, unless that is a terminal."""
+    from attractor.views.page.html import page_file
+    from attractor.views.page.story import Story
+
+    text = page_file(Story(run_dir.absolute(), state == "running"), state, logs)
+    if output is None and is_terminal(sys.stdout) and not as_json:
+        output = run_dir / "run.html"
+    output = None if output == Path("-") else output
+    if output:
+        output.write_text(text, encoding="utf-8")
+    if as_json:
+        show_json({"file": output and str(output), "text": None if output else text})
+    elif output:
+        say(f"Wrote {output}", err=True)
+    else:
+        # As references, these suit any encoding, and a workflow's runner doesn't obey them.
+        text = re.sub(r"(?m)^([ \t]*):(?=:)", r"\1&#58;", text.replace("##[", "#&#35;["))
+        write(text.encode("ascii", "xmlcharrefreplace").decode())

@@ -1,6 +1,6 @@
 """A run's steps as a tree, with branches and child graphs below the steps that began them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -39,8 +39,8 @@ class Twig:
             yield from twig.every()
 
 
-def step_tree(journal: Journal, running: bool) -> Twig:
-    """The journal has only the steps that ended. The others are known by what they have left so far."""
+def step_tree(journal: Journal, running: bool, active: Iterable[str] = ()) -> Twig:
+    """The journal has only the steps that ended. The others are `active`, or known by their logs."""
     twigs = {"": Twig("")}
 
     def grow(path: str) -> Twig:
@@ -59,7 +59,7 @@ def step_tree(journal: Journal, running: bool) -> Twig:
     for path, usage in journal.usage_by_path.items():
         grow(path).usage = usage
     if journal.ended is None:
-        for path in _with_logs(journal.directory / "steps"):
+        for path in (*active, *_with_logs(journal.directory / "steps")):
             grow(path)
     for question in journal.proposals.values():
         if isinstance(question, Question) and not isinstance(journal.visits.get(question.id), Step):

@@ -20,6 +20,8 @@ from attractor.workspace.store import Layer
 TEST, CHANGE, CHEAT = "test", "change", "cheat"
 PACKS = "work"
 """The directory of a run that holds its trees."""
+DIFF = "diff.patch"
+"""The log of what a step changed."""
 
 _POSITIONS = re.compile(r"^(@@|index ).*\n", re.MULTILINE)
 
@@ -165,8 +167,15 @@ class Work:
         if tree != (before := await self.stack(name)):
             await self._refuse_secrets(before, tree)
             await self.save(tree, self.ground.base)
+            await self._log_diff(step, before, tree)
             blind = not sighted and (self.is_blind(name) or not await self.layer(name))
             self.journal.propose(step, Draft(id=f"draft:{name}", tree=tree, blind=blind))
+
+    async def _log_diff(self, step: str, old: str, new: str) -> None:
+        """A step that is resumed adds to what it had changed."""
+        file = self.journal.step_directory(step) / DIFF
+        earlier = file.read_text("utf-8") if file.exists() else ""
+        self.journal.log(step, DIFF, f"{earlier}{await self.store.patch(old, new)}\n")
 
     async def _refuse_secrets(self, old: str, new: str) -> None:
         """A change is never rewritten. A value that the repository holds already is no secret."""
