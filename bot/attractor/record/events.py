@@ -17,6 +17,13 @@ class RunStarted:
 
 
 @dataclass(frozen=True)
+class RunSeen:
+    """A job has a copy of a run, which it will not work on."""
+
+    directory: Path
+
+
+@dataclass(frozen=True)
 class RunLetGo:
     """A job has dropped a run. If that had not reached its end, it never will."""
 
@@ -112,6 +119,7 @@ class Steered:
 # The last three are journal entries: by the time a listener sees one, it is on disk.
 Event = (
     RunStarted
+    | RunSeen
     | RunLetGo
     | Notice
     | StepStarted

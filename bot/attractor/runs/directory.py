@@ -29,6 +29,17 @@ def run_key(run: Path) -> str:
         return sha256(journal.readline()).hexdigest()[:32]
 
 
+def question_key(run: Path, question: str) -> str:
+    """Stands for the question and all that led to it. After a crash, a gate may ask of other work."""
+    digest = sha256()
+    with (run / FILE_NAME).open("rb") as journal:
+        for line in journal:
+            digest.update(line)
+            if b'"kind":"question"' in line and json.loads(line).get("proposal", {}).get("id") == question:
+                break
+    return digest.hexdigest()[:32]
+
+
 def point_at(target: Path, run: Path) -> Pointer:
     return Pointer(relative=os.path.relpath(target.resolve(), run.resolve()), digest=_digest(target))
 

@@ -7,12 +7,17 @@ from dataclasses import replace
 from attractor.github.api import Api
 from attractor.jobs.job import Report, Runner, skip
 from attractor.jobs.lane.lease import REFS, Lease, LeaseLost
+from attractor.jobs.lane.relaying import Relay, Relayed
 from attractor.jobs.lane.setting import Setting
+from attractor.jobs.lane.stranded import stranded
 from attractor.jobs.lane.thread import Thread
 from attractor.jobs.lane.turn import Turn
 from attractor.jobs.lane.voice import Voice
-from attractor.jobs.lane.wishes import Wish, open_wishes
+from attractor.jobs.lane.wishes import Wish, in_order, open_wishes
+from attractor.record.events import RunLetGo
 from attractor.record.faults import Fault
+from attractor.record.journal import FILE_NAME
+from attractor.runs.directory import run_key
 from attractor.views.replies import reply_text
 
 _PERMISSIONS = "`contents: write`, `issues: write` and `pull-requests: write`"
@@ -20,13 +25,13 @@ _MOST_TURNS = 50
 _SWEPT = 3
 
 
-async def attend(number: int, runner: Runner) -> Report:
+async def attend(number: int, runner: Runner, relayed: Relayed | None = None) -> Report:
     async with Api.open(runner.access, _PERMISSIONS) as api:
         setting = await Setting.of(runner, api)
         if setting.unreadable:
             await _tell_of_the_settings(number, setting)
             raise setting.unreadable
-        reports = await _attend(number, setting)
+        reports = await _attend(number, setting, relayed)
         if not reports:
             return skip("no label or command of a writer's is waiting")
         if not runner.dry_run:
@@ -37,7 +42,7 @@ async def attend(number: int, runner: Runner) -> Report:
     return replace((weighty or reports)[-1], unsaid=unsaid)
 
 
-async def _attend(number: int, setting: Setting) -> list[Report]:
+async def _attend(number: int, setting: Setting, relayed: Relayed | None = None) -> list[Report]:
     """It looks again after each turn, since the job of a later event may have been dropped or turned away."""
     reports: list[Report] = []
     for _ in range(1 if setting.runner.dry_run else _MOST_TURNS):
@@ -46,24 +51,47 @@ async def _attend(number: int, setting: Setting) -> list[Report]:
         claim = await lease.look()
         ticket = claim.ticket
         unsettled = (ticket.due or thread.has_closed(ticket)) if ticket else lease.exists
-        if not unsettled and not await _wishes(thread, lease, setting):
+        if not unsettled and not relayed and not await _wishes(thread, lease, setting):
             break
         if not await lease.take():
             return reports or [skip("another job is at work on this, and will see to what is owed")]
         try:
             # Another job may have come and gone since the first look.
             thread = await Thread.read(number, setting)
-            turn = Turn(setting, thread, lease)
-            if report := await turn.take(await _wishes(thread, lease, setting)):
-                reports.append(replace(report, unsaid=tuple(turn.voice.unsaid)))
+            wishes = await _wishes(thread, lease, setting)
+            if relayed and not (relay := Relay(relayed, setting, lease)).must_wait(thread, wishes):
+                if relay.was_taken(thread):
+                    relayed = None
+                elif not relay.applies:
+                    await relay.refuse(thread)
+                    reports.append(Report("skipped", "The run had moved on by then.", ok=True))
+                    relayed = None
+                else:
+                    thread, wish = await relay.post(thread)
+                    wishes = in_order([*await _wishes(thread, lease, setting), wish])
+                    relayed = None if wishes[0] is wish or wish.word == "cancel" else relayed
+            if report := await _take_turn(setting, thread, lease, wishes):
+                reports.append(report)
         except LeaseLost as lost:
             return [*reports, Report("skipped", str(lost), ok=True)]
-        except BaseException:
+        except BaseException as error:
             with suppress(Fault):
                 await lease.release(remembered=False)
+            if isinstance(error, Fault) and lease.journal_bytes:
+                return [*reports, await stranded(error, lease.directory, setting)]
             raise
         await lease.release(remembered=True)
     return reports
+
+
+async def _take_turn(setting: Setting, thread: Thread, lease: Lease, wishes: list[Wish]) -> Report | None:
+    turn, directory = Turn(setting, thread, lease), lease.directory
+    report = await turn.take(wishes)
+    replaced = lease.directory != directory
+    if (replaced or lease.claim.ticket is None) and (directory / FILE_NAME).exists():
+        reason = report.message if report and not replaced else "A new run took its place."
+        setting.runner.emit(RunLetGo(run_key(directory), setting.secrets.redact(reason)))
+    return report and replace(report, unsaid=tuple(turn.voice.unsaid))
 
 
 async def _tell_of_the_settings(number: int, setting: Setting) -> None:

@@ -74,4 +74,8 @@ async def open_wishes(
             wishes.append(
                 Wish(LABEL, bound[one.label.lower()], one.id, thread.number, one.actor, one.created_at)
             )
+    return in_order(wishes)
+
+
+def in_order(wishes: Iterable[Wish]) -> list[Wish]:
     return sorted(wishes, key=lambda wish: (wish.at, wish.word != LABEL, wish.id))

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
+from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Engine, and_, delete, func, not_, or_, select, true, tuple_
 
+from attractor.record.usage import Usage
 from attractor.runs.pipelines import PIN
 from attractor.server.archive.files import is_log
 from attractor.server.archive.mirror import Mirror, Origin
-from attractor.server.archive.rows import ArchivedRun, KeptEvent, Spending, present_state, select_runs
+from attractor.server.archive.rows import ArchivedRun, KeptEvent, present_state, select_runs, usage_of
 from attractor.server.archive.tables import answers, chunks, events, runs, spending
 from attractor.workspace.process import to_the_end
 
@@ -22,6 +24,8 @@ SPENDING_DAYS = 400
 
 _PRUNED_AT_ONCE = 50
 _EVENTS_AT_ONCE = 500
+
+K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Archive:
         """Newest first."""
         query = select_runs().order_by(runs.c.began.desc(), runs.c.id.desc()).limit(most)
         if filters.repository is not None:
-            query = query.where(runs.c.repository == filters.repository)
+            query = query.where(func.lower(runs.c.repository) == filters.repository.lower())
         if filters.pipeline:
             query = query.where(runs.c.pipeline == filters.pipeline)
         if filters.state:
@@ -102,14 +106,13 @@ class Archive:
             wanted.append(and_(path.startswith(f"steps/{step}/", autoescape=True), not_(below.contains("#"))))
         return self._write(run, directory, or_(*wanted))
 
-    def spending(self, since: date) -> list[Spending]:
-        """For each repository and day, by UTC."""
-        place = spending.c.repository, spending.c.day
-        sums = (func.sum(spending.c[name]) for name in ("usd", "tokens", "unpriced"))
-        query = select(*place, *sums).where(spending.c.day >= since).group_by(*place).order_by(*place)
-        with self.engine.connect() as connection:
-            rows = connection.execute(query)
-            return [Spending(name, day, usd, int(tokens), int(odd)) for name, day, usd, tokens, odd in rows]
+    def spent_by_repository(self, since: date) -> dict[str, Usage]:
+        """The most first."""
+        return self._spent(spending.c.repository, since)
+
+    def spent_each_day(self, since: date) -> dict[date, Usage]:
+        """By UTC."""
+        return self._spent(spending.c.day, since)
 
     def prune(self, before: datetime) -> int:
         """Gives how many runs went. A submitted run that waits is kept, since it has no other copy."""
@@ -126,6 +129,12 @@ class Archive:
                 for table in (chunks, events, answers):
                     connection.execute(delete(table).where(table.c.run.in_(gone)))
             count += len(gone)
+
+    def _spent(self, by: ColumnElement[K], since: date) -> dict[K, Usage]:
+        usd, *counts = (func.sum(spending.c[name]) for name in ("usd", "tokens", "unpriced"))
+        query = select(by, usd, *counts).where(spending.c.day >= since).group_by(by).order_by(usd.desc(), by)
+        with self.engine.connect() as connection:
+            return {key: usage_of(*sums) for key, *sums in connection.execute(query)}
 
     def _restore(self, which: ColumnElement[bool], directory: Path) -> None:
         with self.engine.connect() as connection:

@@ -16,13 +16,13 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from attractor.record.entries import Ended
-from attractor.record.events import Event, RunLetGo, RunStarted
+from attractor.record.events import Event, RunLetGo, RunSeen, RunStarted
 from attractor.record.journal import FILE_NAME
 from attractor.runs.directory import run_key
 from attractor.server.archive import writing
 from attractor.server.archive.files import Changes
 from attractor.server.archive.ledger import Ledger
-from attractor.server.archive.narration import Narration, told
+from attractor.server.archive.narration import Narration, Told, told
 from attractor.views.lines import one_line
 from attractor.views.page.title import title_of
 
@@ -52,9 +52,11 @@ class _Followed:
         self._writer, self._numbers = os.urandom(8).hex(), count()
         self._changes, self._ledger = Changes(directory), Ledger(directory / FILE_NAME)
         self._narration = Narration()
-        self._events = [told("PipelineStarted", name=self._ledger.begun.pipeline, id=self._id)]
+        self._events: list[Told] = []
 
     def hear(self, event: Event) -> None:
+        if isinstance(event, RunStarted):
+            self._events.append(told("PipelineStarted", name=event.pipeline, id=self._id))
         self._events += self._narration.of(event)
 
     def batch(self, last: bool) -> writing.Batch:
@@ -74,7 +76,6 @@ class _Followed:
         standing = {
             # The job of a submitted run says what a stop means, or else is recovered.
             "state": "running" if origin.submitted and state == "stopped" else state,
-            "note": "",
             "seconds": ledger.seconds,
             "usd": ledger.usage.usd,
             "tokens": ledger.usage.tokens,
@@ -84,6 +85,8 @@ class _Followed:
             "job": origin.job,
             "directory": self._directory.name,
         }
+        if events:
+            standing["note"] = ""
         number = next(self._numbers)
         return writing.Batch(
             self._id, self._writer, number, once, standing, self._changes.take(), events, sums
@@ -102,19 +105,19 @@ class Mirror:
 
     def emit(self, event: Event) -> None:
         """The job's listener. A job has one run at work at a time."""
-        if isinstance(event, RunStarted):
+        if isinstance(event, RunStarted | RunSeen | RunLetGo):
             self._leave()
+        if isinstance(event, RunStarted | RunSeen):
             self._followed = _Followed(self._origin, event.directory)
-            self._wake.set()
-        elif isinstance(event, RunLetGo):
-            self._leave()
+        if isinstance(event, RunLetGo):
             run = writing.run_id(self._origin.repository, event.key)
-            self._writes.append(partial(writing.close, run=run, state="cancelled", note=event.reason))
+            self._writes.append(partial(writing.close, run=run, state="ended", note=event.reason))
         elif self._followed:
             self._followed.hear(event)
-            if isinstance(event, Ended):
-                self._leave()
-                self._wake.set()
+        if isinstance(event, Ended | RunSeen):
+            self._leave()
+        if isinstance(event, RunStarted | Ended | RunLetGo):
+            self._wake.set()
 
     async def follow(self) -> None:
         """Returns once `stop` has been called and all is stored, or the database has stayed down."""

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, fields
-from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, and_, case, select
@@ -10,14 +9,17 @@ from sqlalchemy import ColumnElement, Select, and_, case, select
 from attractor.record.usage import Usage
 from attractor.server.archive.tables import runs
 
-State = Literal["queued", "running", "waiting", "stopped", "finished", "failed", "cancelled"]
+State = Literal["queued", "running", "waiting", "stopped", "finished", "failed", "cancelled", "ended"]
 
 SILENT_SECONDS = 60
 """A run at work is heard of each second. After this long, its worker is taken to have died."""
+CANCEL_SECONDS = 3600
+"""A cancel whose errand was lost must not stop the run when it is resumed another day."""
 
 
-def _usage(usd: float, tokens: int, unpriced: int) -> Usage:
-    return Usage(input=tokens, usd=usd, unpriced=unpriced)
+def usage_of(usd: float, tokens: int, unpriced: int) -> Usage:
+    """The archive keeps no count of each kind of token."""
+    return Usage(input=int(tokens), usd=usd, unpriced=int(unpriced))
 
 
 @dataclass(frozen=True)
@@ -38,33 +40,27 @@ class ArchivedRun:
     unpriced: int
     active: list[str]
     """The steps at work."""
-    cancel: bool
-    """Someone has asked for that."""
     revision: int
     """It grows with each change."""
     key: str
     """That of its directory. Empty until it has begun."""
+    cancel: bool
+    """Someone has asked for that."""
+    silent: bool
     state: State
 
     @property
     def usage(self) -> Usage:
-        return _usage(self.usd, self.tokens, self.unpriced)
+        return usage_of(self.usd, self.tokens, self.unpriced)
 
     @property
     def is_over(self) -> bool:
-        return self.state in ("finished", "failed", "cancelled")
-
-
-class Spending(NamedTuple):
-    repository: str
-    day: date
-    usd: float
-    tokens: int
-    unpriced: int
+        return self.state in ("finished", "failed", "cancelled", "ended")
 
     @property
-    def usage(self) -> Usage:
-        return _usage(self.usd, self.tokens, self.unpriced)
+    def is_at_rest(self) -> bool:
+        """No job is expected to go on with it. One whose worker has died is about to be recovered."""
+        return self.is_over or (self.state == "stopped" and not self.silent)
 
 
 class KeptEvent(NamedTuple):
@@ -73,10 +69,22 @@ class KeptEvent(NamedTuple):
     data: dict[str, object]
 
 
+def cancel_asked() -> ColumnElement[bool]:
+    return runs.c.cancel > time.time() - CANCEL_SECONDS
+
+
+def _silent() -> ColumnElement[bool]:
+    return and_(runs.c.state == "running", runs.c.updated < time.time() - SILENT_SECONDS)
+
+
 def present_state() -> ColumnElement[str]:
-    silent = and_(runs.c.state == "running", runs.c.updated < time.time() - SILENT_SECONDS)
-    return case((silent, "stopped"), else_=runs.c.state)
+    return case((_silent(), "stopped"), else_=runs.c.state)
 
 
 def select_runs() -> Select[*tuple[Any, ...]]:
-    return select(*(runs.c[field.name] for field in fields(ArchivedRun)[:-1]), present_state())
+    return select(
+        *(runs.c[field.name] for field in fields(ArchivedRun)[:-3]),
+        cancel_asked(),
+        _silent(),
+        present_state(),
+    )

@@ -33,7 +33,7 @@ runs = Table(
     Column("tokens", BigInteger, nullable=False, default=0),
     Column("unpriced", BigInteger, nullable=False, default=0),
     Column("active", JSON, nullable=False, default=list),
-    Column("cancel", Boolean, nullable=False, default=False),
+    Column("cancel", Double, nullable=False, default=0),
     Column("revision", Integer, nullable=False, default=0),
     Column("key", Text, nullable=False, default=""),
     Column("job", Text, nullable=False, default=""),
@@ -42,7 +42,7 @@ runs = Table(
     Column("writer", Text, nullable=False, default=""),
     Column("batch", Integer, nullable=False, default=0),
     Index("runs_by_time", "began", "id"),
-    Index("runs_by_repository", "repository", "began"),
+    Index("runs_by_repository", "repository"),
     Index("runs_by_job", "job"),
 )
 
@@ -73,7 +73,6 @@ answers = Table(
     Column("errand", Text, nullable=False),
     Column("author", Text, nullable=False),
     Column("at", Double, nullable=False),
-    Column("queued", Boolean, nullable=False),
 )
 
 # These rows outlive their run's.
@@ -87,6 +86,5 @@ spending = Table(
     Column("usd", Double, nullable=False),
     Column("tokens", BigInteger, nullable=False),
     Column("unpriced", BigInteger, nullable=False),
-    Index("run_spending_by_repository", "repository", "day"),
     Index("run_spending_by_day", "day"),
 )

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, Update, delete, func, insert, select, update
 
 from attractor.record.usage import Usage
 from attractor.server.archive import tables
 from attractor.server.archive.files import Chunk
 from attractor.server.archive.narration import Told, told
+from attractor.server.archive.rows import cancel_asked
 
 OPEN = ("queued", "running", "waiting", "stopped")
 """The states from which a run may still go on."""
@@ -41,7 +42,9 @@ def store(connection: Connection, batch: Batch) -> bool:
     its = runs.c.id == batch.run
     # Writing first takes the row's lock, in both databases.
     locking = update(runs).where(its).values(batch=runs.c.batch)
-    row = connection.execute(locking.returning(runs.c.writer, runs.c.batch, runs.c.cancel)).first()
+    row = connection.execute(
+        locking.returning(runs.c.writer, runs.c.batch, cancel_asked().label("cancel"))
+    ).first()
     if row is None and not batch.number:
         connection.execute(insert(runs).values(id=batch.run, updated=now, **batch.origin, **batch.standing))
     # A worker that was taken for dead may still be at work. Its spending counts, and its files don't.
@@ -52,7 +55,15 @@ def store(connection: Connection, batch: Batch) -> bool:
         connection.execute(update(runs).where(its).values(**taken, **batch.standing))
         keep(connection, batch.run, batch.chunks)
         tell(connection, batch.run, batch.events)
+        if row and row.cancel and batch.standing["state"] == "stopped":
+            close(connection, batch.run, "cancelled", "It was cancelled.")
     return bool(row and row.cancel)
+
+
+def revise(run: str) -> Update:
+    """For a change that the run's page must show."""
+    runs = tables.runs
+    return update(runs).where(runs.c.id == run).values(revision=runs.c.revision + 1)
 
 
 def keep(connection: Connection, run: str, chunks: Sequence[Chunk]) -> None:
@@ -73,10 +84,10 @@ def tell(connection: Connection, run: str, events: Sequence[Told]) -> None:
 
 def close(connection: Connection, run: str, state: str, note: str) -> None:
     """For an ending that the journal doesn't have. A run that is over stays as it is."""
-    runs = tables.runs
-    closing = update(runs).where(runs.c.id == run, runs.c.state.in_(OPEN))
-    changes = {"state": state, "note": note, "updated": time.time(), "revision": runs.c.revision + 1}
-    if connection.execute(closing.values(**changes, active=[], writer="")).rowcount:
+    closing = revise(run).where(tables.runs.c.state.in_(OPEN))
+    if connection.execute(
+        closing.values(state=state, note=note, updated=time.time(), active=[], writer="")
+    ).rowcount:
         tell(connection, run, [told(f"Pipeline{state.title()}", error=note)])
 
 

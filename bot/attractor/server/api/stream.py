@@ -1,0 +1,44 @@
+"""A run's events as server-sent events. Any server can give them, since they come from the archive."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from time import monotonic
+
+from fastapi.sse import format_sse_event
+
+from attractor.server.archive import Archive
+from attractor.server.archive.rows import KeptEvent
+from attractor.server.database import UNAVAILABLE
+
+_LOOK_SECONDS = 0.5
+_QUIET_SECONDS = 15
+"""Proxies close a connection that says nothing for long."""
+
+
+def next_events(archive: Archive, run: str, after: int) -> list[KeptEvent] | None:
+    """None if there will be no more, unless someone resumes a run that has stopped."""
+    # In this order, since a run's state is stored together with its last events.
+    found, events = archive.find(run), archive.events(run, after)
+    return events or ([] if found and not found.is_at_rest else None)
+
+
+async def stream(archive: Archive, run: str, after: int) -> AsyncIterator[bytes]:
+    yield format_sse_event(retry=2000)
+    spoke = monotonic()
+    with suppress(*UNAVAILABLE):  # the client comes back with the last id that it saw
+        while (events := await asyncio.to_thread(next_events, archive, run, after)) is not None:
+            if events:
+                yield b"".join(map(_framed, events))
+                after, spoke = events[-1].id, monotonic()
+                continue
+            if monotonic() - spoke > _QUIET_SECONDS:
+                yield format_sse_event(comment="still here")
+                spoke = monotonic()
+            await asyncio.sleep(_LOOK_SECONDS)
+
+
+def _framed(event: KeptEvent) -> bytes:
+    data = json.dumps({"type": event.kind, **event.data})
+    return format_sse_event(data_str=data, event=event.kind, id=str(event.id))
