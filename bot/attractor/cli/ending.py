@@ -4,10 +4,12 @@ import shlex
 import shutil
 from collections.abc import Sequence
 
+from attractor.checks.drift.progress import Progress
 from attractor.cli.output import complain, show, show_json
 from attractor.record.journal import Journal
 from attractor.record.outcome import Status
 from attractor.record.result import Result
+from attractor.views.drift import drift_for_terminal
 from attractor.views.ending import Ending
 from attractor.views.lines import Span
 from attractor.views.terminal import review_for_terminal
@@ -34,7 +36,9 @@ def report(result: Result, flags: Sequence[str], as_json: bool) -> int:
     if as_json:
         show_json(ending.as_data() | {"context": result.context})
     else:
-        if ending.journal.choices.review:
+        if progress := ending.journal.choices.review and Progress.after(result):
+            show(drift_for_terminal(progress, result, prose_width()))
+        elif ending.journal.choices.review:
             show(review_for_terminal(result, prose_width()))
         elif result.work.proofs or result.work.report or result.work.commits:
             show(work_for_terminal(result.work))

@@ -1,10 +1,11 @@
 """Issues, their comments and labels, and who may write. A pull request is an issue here too."""
 
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
-from attractor.github.api import Api, Rejected, login_of, until_answered
+from attractor.github.api import ACTIONS_LOGIN, Api, Rejected, login_of, until_answered
 from attractor.github.models import Comment, Edit, Home, Issue, Labelling
 
 _LAST_EDIT = """
@@ -38,6 +39,29 @@ class Issues:
                 return None
             raise
 
+    async def ours(self) -> AsyncGenerator[Issue, None]:
+        """Those that the bot opened, newest first for each of its logins, without pull requests."""
+        for login in dict.fromkeys((await self._api.login(), ACTIONS_LOGIN)):
+            try:
+                async for item in self._api.pages("/issues", creator=login, state="all"):
+                    if not (issue := Issue.model_validate(item)).is_pull and issue.author == login:
+                        yield issue
+            except Rejected as refusal:
+                if refusal.status != 422:  # a server without Actions has no such user
+                    raise
+
+    async def open(self, title: str, body: str, stored: Callable[[], Awaitable[Issue | None]]) -> Issue:
+        """`stored` finds it, in case GitHub kept it and gave no answer."""
+
+        async def write() -> Issue:
+            answer = await self._api.request("POST", "/issues", {"title": title, "body": body})
+            return Issue.model_validate(answer.json())
+
+        return await until_answered(write, stored)
+
+    async def update(self, number: int, **fields: str) -> Issue:
+        return Issue.model_validate(await self._api.repeatable("PATCH", f"/issues/{number}", fields))
+
     async def comments(self, number: int, since: datetime | None = None) -> list[Comment]:
         query = {"since": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if since else {}
         pages = self._api.pages(f"/issues/{number}/comments", **query)
@@ -57,12 +81,16 @@ class Issues:
             for event in events
             if event["event"] == "renamed"
         ][-1:]
+        return [*edits, *filter(None, [await self.body_edit(number)])]
+
+    async def body_edit(self, number: int) -> Edit | None:
+        """The latest."""
         owner, name = self._api.access.repository.split("/")
         data = await self._api.graphql(_LAST_EDIT, owner=owner, name=name, number=number)
         body = data["repository"]["issueOrPullRequest"]
-        if body["lastEditedAt"]:
-            edits.append(Edit(editor=login_of(body["editor"]), at=body["lastEditedAt"]))
-        return edits
+        return (
+            Edit(editor=login_of(body["editor"]), at=body["lastEditedAt"]) if body["lastEditedAt"] else None
+        )
 
     async def may_write(self, login: str) -> bool:
         if login not in self._writers:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from attractor.record.stored import Stored, Tagged
 
-Check = Literal["red", "green", "cheat", "critic", "regression"]
+Check = Literal["red", "green", "cheat", "critic", "regression", "documents"]
 
 
 class Ground(Tagged):

@@ -19,6 +19,7 @@ from attractor.record.journal import Journal, require_run
 from attractor.record.result import Result
 from attractor.runs import adapters, resuming
 from attractor.runs.directory import new_run_directory, runs_directory
+from attractor.runs.drift import reviewing_documents
 from attractor.runs.launch import begin
 from attractor.runs.linting import Linted, lint_pipeline
 from attractor.runs.locate import Named, locate
@@ -90,6 +91,8 @@ async def run_async(
             Choices(simulate=simulate),
             options,
         )
+        if found.graph.of_type("drift.survey") and not simulate:
+            return await begin(await reviewing_documents(plan))
         reviews = bool(found.graph.of_type("review.diff")) and not simulate
         return await begin(await reviewing_branch(plan) if reviews else plan)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from attractor.record.work import Check, Commits, Dossier, Proof, Trial
 from attractor.views.lines import Line, Span, indented
 
-ORDER: tuple[Check, ...] = ("red", "green", "cheat", "critic", "regression")
+ORDER: tuple[Check, ...] = ("red", "green", "cheat", "critic", "regression", "documents")
 
 
 def proofs_of(dossier: Dossier) -> list[Proof]:

@@ -8,12 +8,35 @@ from .messages import Refusal, Reply, invalid
 from .tokens import is_bot
 
 DESCRIPTION_LIMIT = 100
+TITLE_LIMIT = 256
 
 _PERMISSIONS = {"admin": "admin", "maintain": "write", "write": "write", "triage": "read", "read": "read"}
 
 
 def get_issue(call):
     return payloads.issue(call.hub, _permitted(call, call.issue, "read"))
+
+
+def list_issues(call):
+    """Pulls are among them, newest first."""
+    state, creator = call.parameters.get("state", "open"), call.parameters.get("creator")
+    every = sorted((*call.hub.issues.values(), *call.hub.pulls.values()), key=lambda issue: -issue.number)
+    found = [issue for issue in every if state in ("all", issue.state) and creator in (None, issue.author)]
+    return call.page(found, lambda issue: payloads.issue(call.hub, issue))
+
+
+def create_issue(call):
+    _check_texts(call.body)
+    issue = call.hub.open_issue(call.body["title"], call.body.get("body"), call.login)
+    return Reply(payloads.issue(call.hub, issue), 201)
+
+
+def update_issue(call):
+    issue = _permitted(call, call.issue, "write")
+    _check_texts(call.body)
+    issue.edit(call.login, call.body.get("title"), call.body.get("body"))
+    issue.set_state(call.body.get("state", issue.state), call.login)
+    return payloads.issue(call.hub, issue)
 
 
 def list_comments(call):
@@ -73,6 +96,11 @@ def get_permission(call):
     }
 
 
+def _check_texts(body):
+    check_length("Issue", "title", body.get("title", ""), TITLE_LIMIT)
+    check_length("Issue", "body", body.get("body") or "")
+
+
 def _permitted(call, issue, level):
     """These endpoints take either permission, but only the one that fits the number works."""
     call.require(f"{issue.permission}={level}")
@@ -84,7 +112,10 @@ _ISSUE = _REPOSITORY + "/issues/{issue_number}"
 _READ, _WRITE = "issues=read; pull_requests=read", "issues=write; pull_requests=write"
 
 ENDPOINTS = [
+    ("GET", _REPOSITORY + "/issues", list_issues, "issues=read"),
+    ("POST", _REPOSITORY + "/issues", create_issue, "issues=write"),
     ("GET", _ISSUE, get_issue, _READ),
+    ("PATCH", _ISSUE, update_issue, _WRITE),
     ("GET", _ISSUE + "/comments", list_comments, _READ),
     ("POST", _ISSUE + "/comments", create_comment, _WRITE),
     ("PATCH", _REPOSITORY + "/issues/comments/{comment_id}", update_comment, _WRITE),

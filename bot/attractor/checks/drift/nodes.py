@@ -1,10 +1,22 @@
-"""The node types, tools and prompt variables of a drift review."""
+"""Declares the node types, tools and prompt variables of a drift review.
 
-from collections.abc import Callable
+Every run and `lint` import this, so what runs them is in `steps`, which only a drift review loads.
+"""
 
-from attractor.agent.tool import AnyTool
+from collections.abc import Awaitable, Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from attractor.agent.tool import AnyTool, Desk, Tool
+from attractor.checks.drift.arguments import ReportDrift
 from attractor.checks.subject import Subject
 from attractor.engine.nodes import NodeType, Visit
+from attractor.record.outcome import Outcome
+
+if TYPE_CHECKING:
+    from attractor.checks.drift.steps import Steps
+
+_VARIABLES = ("references", "instructions", "documents", "findings", "corrections")
 
 
 class DriftChecks:
@@ -13,12 +25,31 @@ class DriftChecks:
 
     @property
     def node_types(self) -> list[NodeType]:
-        return []
+        return [
+            NodeType("drift.survey", self._handle, evidence=True),
+            NodeType("drift.take", self._handle, evidence=True, routing=True),
+            NodeType("drift.tally", self._handle, evidence=True),
+        ]
 
     @property
     def tools(self) -> list[AnyTool]:
-        return []
+        return [Tool("report_drift", ReportDrift, self._report, ordered=True)]
 
     @property
-    def variables(self) -> dict[str, Callable[[Visit], str]]:
-        return {}
+    def variables(self) -> dict[str, Callable[[Visit], Awaitable[str]]]:
+        return {f"drift.{name}": partial(self._value, name) for name in _VARIABLES}
+
+    @cached_property
+    def _steps(self) -> "Steps":
+        from attractor.checks.drift.steps import Steps
+
+        return Steps(self._subject)
+
+    async def _handle(self, visit: Visit) -> Outcome:
+        return await self._steps.handle(visit)
+
+    async def _report(self, call: ReportDrift, desk: Desk) -> str:
+        return await self._steps.report(call, desk)
+
+    async def _value(self, name: str, visit: Visit) -> str:
+        return await self._steps.value(name, visit)

@@ -32,12 +32,18 @@ _TYPES: Mapping[str, Mapping[str, values.Reader]] = {
     "check.objections": {},
     "check.regression": {},
     "check.approved": {},
+    "check.documents": {},
     "work.approve": {},
     "work.sync": {},
     "work.offer": {"only": ONLY, "title": str},
     "work.report": {"ending": str},
 }
-_PROOFS: Mapping[str, Check] = {"check.red": "red", "check.cheat": "cheat", "check.objections": "critic"}
+_PROOFS: Mapping[str, Check] = {
+    "check.red": "red",
+    "check.cheat": "cheat",
+    "check.objections": "critic",
+    "check.documents": "documents",
+}
 _STEERING = ("check.criteria", "check.approved", "work.approve", "work.sync")
 _VARIABLES = (
     "issue",

@@ -126,9 +126,11 @@ async def _evidence(work: Work, candidate: str) -> tuple[tuple[Check, ...], bool
         "cheat": None,
         "critic": candidate,
         "regression": candidate,
+        "documents": candidate,
     }
     proofs = {check: proof for check, tree in trees.items() if (proof := await work.proof(check, tree))}
-    needed: set[Check] = {"green", "regression", *work.checks} - {"cheat"}
+    tested: set[Check] = set() if "documents" in work.checks else {"green", "regression"}
+    needed = {*tested, *work.checks} - {"cheat"}
     proven = all(check in proofs and proofs[check].passed for check in needed)
     return tuple(proofs), proven and await is_approved(work)
 

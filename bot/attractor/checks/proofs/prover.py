@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 
 from attractor.agent.tool import Desk
+from attractor.checks.drift.corrections import documents
 from attractor.checks.proofs.arguments import DefineDone, RaiseObjection
 from attractor.checks.proofs.briefing import briefing
 from attractor.checks.proofs.cheating import cheat
@@ -41,6 +42,7 @@ _HANDLERS: Mapping[str, _Handler] = {
     "check.objections": objections,
     "check.regression": regression,
     "check.approved": approved,
+    "check.documents": documents,
     "work.approve": approve,
     "work.sync": sync,
     "work.offer": offer,

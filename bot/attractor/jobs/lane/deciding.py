@@ -39,7 +39,12 @@ class Review:
     pass
 
 
-Step = Start | GoOn | End | Reply | Review | None
+@dataclass(frozen=True)
+class Dismiss:
+    pass
+
+
+Step = Start | GoOn | End | Reply | Review | Dismiss | None
 
 
 def decide(
@@ -51,6 +56,9 @@ def decide(
         return Reply(word)
     if _overtaken(wish, thread, ticket, gate, bound):
         return None
+    on_drift = thread.tracks_drift and wish.on == thread.number
+    if word == "dismiss" and on_drift:
+        return Dismiss()
     if not thread.is_open(wish.on):
         return Reply("closed")
     if word == "cancel":
@@ -73,10 +81,12 @@ def decide(
         and wish.at < notice.created_at
     ):
         return Reply("label_again")
-    if start := _start(wish, bound):
+    if start := Start("drift-fix", wish.text) if word == "fix" and on_drift else _start(wish, bound):
         return Reply("busy") if ticket and ticket.pipeline != start.pipeline else start
     if word in ("approve", "revise"):
         return Reply("no_choice" if gate else "no_gate")
+    if word == "dismiss":
+        return Reply("needs_drift")
     if word == "run":
         return Reply("help", "Name the pipeline to run.")
     return Reply(

@@ -3,12 +3,14 @@
 from datetime import datetime
 
 from attractor.checks.criteria import Criteria, choose_criteria, has_criteria
+from attractor.checks.drift.ledger import PARAM, Ledger
 from attractor.checks.prose import visible_text
 from attractor.github.commands import commands_in
 from attractor.github.markers import read_marker
 from attractor.github.models import Comment, Pull
 from attractor.graph import values
 from attractor.graph.variables import variables_in
+from attractor.jobs.drift.tracking import Tracker, ids_in
 from attractor.jobs.lane.claim import Ticket
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import Thread
@@ -36,6 +38,8 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
         raise Declined("It addresses review comments, so ask for it on a pull request.")
     if graph.of_type("review.diff"):
         raise Declined("It reviews a change. For a review, comment `/attractor review` on a pull request.")
+    if graph.of_type("drift.survey"):
+        raise Declined("It is a drift review. To start one, run the workflow by hand.")
     for edit in await setting.issues.last_edits(ticket.subject):
         if edit.at >= order.at and not await _is_trusted(edit.editor, setting):
             raise Declined("Its text was edited after the run was asked for, so read that first.")
@@ -51,6 +55,8 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
         params["goal"] = params["text"] or params["issue"]
     if graph.of_type("check.criteria"):
         params["criteria"] = (await criteria_of(thread, setting)).text
+    if graph.of_type("check.documents"):
+        params |= {PARAM: await _drift(ticket, setting), "remarks": params["text"]}
     if pull and wants_remarks:
         params["remarks"] = await _remarks(pull, params["text"], setting)
     return params
@@ -63,6 +69,18 @@ async def criteria_of(thread: Thread, setting: Setting) -> Criteria:
     if (criteria := choose_criteria(by_writers)) is None:
         raise NoCriteria("No comment by a maintainer holds acceptance criteria.")
     return criteria
+
+
+async def _drift(ticket: Ticket, setting: Setting) -> str:
+    """The open findings, or those that the command names. They come from memory, never from the issue."""
+    tracker = await Tracker.find(setting)
+    if not tracker.tracks(ticket.subject):
+        raise Declined("It corrects what a drift review found, so ask for it on that review's issue.")
+    ledger, named = await tracker.with_dismissals(tracker.ledger), ids_in(ticket.order.text)
+    findings = tuple(one for one in ledger.open if not named or one.id in named)
+    if not findings:
+        raise Declined("No such finding is open. For the present list, run the drift review again.")
+    return Ledger(version=1, scope=ledger.scope, findings=findings).text
 
 
 async def _is_trusted(login: str, setting: Setting) -> bool:

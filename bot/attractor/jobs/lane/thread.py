@@ -39,6 +39,8 @@ class Thread:
     """Other people's, by the number that they are on."""
     ours: list[Marked]
     labellings: list[Labelling]
+    tracks_drift: bool = False
+    """The issue looks like a drift review's. What it says is not trusted on that account."""
 
     @classmethod
     async def read(cls, number: int, setting: Setting) -> "Thread":
@@ -60,7 +62,8 @@ class Thread:
                 elif not comment.by_bot:
                     comments[on].append(comment)
         labellings = await issues.labellings(issue.number) if issue.labels and not issue.is_pull else []
-        return cls(issue, pull, comments, sorted(ours, key=lambda one: one.comment.id), labellings)
+        tracks = bool(read_marker("drift", issue.body)) and await setting.api.is_us(issue.author)
+        return cls(issue, pull, comments, sorted(ours, key=lambda one: one.comment.id), labellings, tracks)
 
     @property
     def number(self) -> int:

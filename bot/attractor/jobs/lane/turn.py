@@ -6,10 +6,11 @@ from functools import reduce
 from operator import or_
 
 from attractor.checks.criteria import BadCriteria
+from attractor.jobs.drift.tracking import Tracker, ids_in
 from attractor.jobs.job import Report
 from attractor.jobs.lane.announcing import Announcer
 from attractor.jobs.lane.claim import Ticket
-from attractor.jobs.lane.deciding import End, GoOn, Reply, Review, Start, decide
+from attractor.jobs.lane.deciding import Dismiss, End, GoOn, Reply, Review, Start, decide
 from attractor.jobs.lane.inputs import Declined, NoCriteria, criteria_of
 from attractor.jobs.lane.lease import Lease, LeaseLost
 from attractor.jobs.lane.running import Running
@@ -40,6 +41,10 @@ class Turn:
         if self._lease.claim.ticket is None:
             await self.voice.remember(self._consumed)
         return report
+
+    async def begin(self, ticket: Ticket) -> Report | None:
+        """For a run that the settings ask for, with no label or command. None may be open."""
+        return await self._start(ticket)
 
     async def _take(self, wishes: list[Wish]) -> Report | None:
         ticket = self._lease.claim.ticket
@@ -72,6 +77,8 @@ class Turn:
                 return await self._carry_out(ticket, order=wish.order(), ending=step.ending)
             case Review():
                 return await self._review(wish)
+            case Dismiss():
+                return await self._dismiss(wish)
             case Reply():
                 return await self._reply(wish, step.template, step.hint)
         return None
@@ -164,6 +171,15 @@ class Turn:
             report = Report("failed", str(fault), ok=False)
         await self._reply(wish, "reviewed", report.message, report.url)
         return report
+
+    async def _dismiss(self, wish: Wish) -> Report:
+        """The comment itself is the dismissal. The issue is only brought up to date with it."""
+        tracker = await Tracker.find(self._setting)
+        known = {one.id for one in tracker.ledger.findings} if tracker.tracks(wish.on) else set()
+        if known:
+            await tracker.publish(await tracker.with_dismissals(tracker.ledger), save=False)
+        named = [name for name in ids_in(wish.text) if name in known]
+        return await self._reply(wish, "dismissed" if named else "no_finding", ", ".join(named))
 
     async def _reply(self, wish: Wish, template: str, hint: str = "", link: str | None = None) -> Report:
         if link is None:

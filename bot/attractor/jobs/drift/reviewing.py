@@ -1,0 +1,90 @@
+"""Reviews what is at risk since the last drift review, and brings the tracking issue up to date."""
+
+from dataclasses import replace
+
+from attractor.checks.drift.ledger import PARAM, Ledger
+from attractor.checks.drift.progress import Progress
+from attractor.github.api import Api
+from attractor.jobs.drift.tracking import Overtaken, Tracker
+from attractor.jobs.job import Report, Runner
+from attractor.jobs.lane.setting import Setting
+from attractor.record.entries import Choices
+from attractor.record.faults import Fault, Outage
+from attractor.runs.directory import new_run_directory
+from attractor.runs.drift import reviewing_documents
+from attractor.runs.launch import begin
+from attractor.runs.locate import from_shelf
+from attractor.runs.plan import Plan
+from attractor.runs.sources import Shelf
+from attractor.views.drift import DriftText, verdict
+from attractor.workspace.origin import fetch_contents, tracking_ref
+
+_PERMISSIONS = "`contents: write` and `issues: write`, and for corrections `pull-requests: write`"
+
+
+async def drift(runner: Runner) -> Report:
+    async with Api.open(runner.access, _PERMISSIONS) as api:
+        setting = await Setting.of(runner, api)
+        if setting.unreadable:
+            raise setting.unreadable
+        tracker = await Tracker.find(setting)
+        result = await begin(await _plan(setting, await tracker.with_dismissals(tracker.ledger)))
+        if (progress := Progress.after(result)) is None:
+            cause = result.reason or 'Its pipeline has no node with type="drift.survey".'
+            return Report("failed", f"No document was reviewed. {cause}", ok=False)
+        trouble = None
+        try:
+            # A maintainer may have dismissed a finding meanwhile.
+            progress = replace(progress, ledger=await tracker.with_dismissals(progress.ledger))
+            await tracker.publish(progress.ledger)
+        except Fault as fault:
+            trouble = fault
+        ledger, settings, result = progress.ledger, setting.trusted.settings.drift, progress.settled(result)
+        report = Report(
+            "incomplete" if not ledger.complete else "reviewed",
+            verdict(ledger, settings.fail_on, tracker.forgets),
+            not (progress.failed or ledger.fails(settings.fail_on)),
+            DriftText(ledger, setting.home.url, setting.secrets).summary(result, tracker.forgets),
+            result,
+            tracker.issue.url if tracker.issue else "",
+            unsaid=tuple(tracker.unsaid),
+        )
+        if isinstance(trouble, Overtaken):
+            return replace(report, message=f"{report.message} {trouble}")
+        if trouble:
+            message = f"{trouble} The drift review is in the job's summary."
+            return replace(report, ending="failed", ok=False, message=message)
+        if settings.fix and ledger.open and tracker.issue and tracker.issue.state == "open":
+            from attractor.jobs.drift.correcting import correct
+
+            if made := await correct(tracker.issue.number, ledger, runner, api):
+                message, unsaid = f"{report.message} {made.message}", (*report.unsaid, *made.unsaid)
+                report = replace(report, ok=report.ok and made.ok, message=message, unsaid=unsaid)
+                return replace(report, pull_url=made.pull_url)
+        return report
+
+
+async def _plan(setting: Setting, last: Ledger) -> Plan:
+    runner, trusted, origin = setting.runner, setting.trusted, setting.origin
+    if last.commit:
+        try:
+            if not await origin.repository.commit(last.commit):
+                await origin.fetch(last.commit, depth=1)
+            await fetch_contents(origin.git, last.commit)
+        except Outage:
+            raise
+        except Fault:
+            last = last.model_copy(update={"commit": ""})  # history was rewritten, so all is read again
+    plan = Plan(
+        from_shelf(trusted.settings.drift.pipeline, Shelf(trusted.files)),
+        {"head": tracking_ref(setting.home.default_branch), PARAM: last.text},
+        origin.repository.root,
+        new_run_directory(runner.runs),
+        runner.environment,
+        trusted,
+        Choices(foreign=True),
+        emit=runner.emit,
+        began=setting.began,
+        ceiling_usd=runner.ceiling_usd,
+    )
+    return await reviewing_documents(plan)
