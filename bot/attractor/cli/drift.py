@@ -1,6 +1,5 @@
 """`attractor drift`: a drift review in the terminal, or as a step of any CI."""
 
-import json
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ import click
 
 from attractor.cli import options
 from attractor.cli.output import complain, say, show, show_json
+from attractor.cli.review import write_sarif
 from attractor.cli.signals import run_interruptibly
 from attractor.record.faults import Fault
 
@@ -60,7 +60,6 @@ def drift(
     from attractor.record.entries import Choices
     from attractor.runs.launch import begin
     from attractor.views.drift import drift_as_data, drift_for_terminal
-    from attractor.views.sarif import sarif
     from attractor.views.terminal import review_as_data
 
     for file in filter(None, (memory, sarif_file)):
@@ -76,7 +75,7 @@ def drift(
         if memory:
             write_whole(memory, ledger.text)
         if sarif_file:
-            sarif_file.write_text(json.dumps(sarif(result), indent=2) + "\n", encoding="utf-8")
+            write_sarif(sarif_file, result)
         if as_json:
             show_json(review_as_data(result) | drift_as_data(progress))
         else:

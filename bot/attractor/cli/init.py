@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from attractor import __version__
+from attractor.checks.drift.schedule import checked_cron
 from attractor.cli import options
 from attractor.cli.output import say, show_json
 from attractor.cli.signals import run_interruptibly
@@ -24,6 +25,13 @@ def _action_reference(context: click.Context, option: click.Parameter, value: st
     return value
 
 
+def _schedule(context: click.Context, option: click.Parameter, value: str) -> str:
+    try:
+        return "" if value.strip().lower() == "never" else checked_cron(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 @click.command()
 @click.option(
     "--provider",
@@ -37,11 +45,19 @@ def _action_reference(context: click.Context, option: click.Parameter, value: st
     callback=_action_reference,
     help="Where the workflow gets the action. By default, where this copy was installed from.",
 )
+@click.option(
+    "--drift-schedule",
+    "schedule",
+    metavar="CRON",
+    default="17 5 * * 1",
+    callback=_schedule,
+    help="When to review the documents for drift, in UTC, or never. By default on Monday mornings.",
+)
 @click.option("--force", is_flag=True, help="Replace a workflow that is already there.")
 @options.as_json
-def init(provider: str | None, uses: str | None, force: bool, as_json: bool) -> None:
+def init(provider: str | None, uses: str | None, schedule: str, force: bool, as_json: bool) -> None:
     """Write the workflow, the settings and an issue template, and create the labels."""
-    written, labels, steps = run_interruptibly(_init(provider, uses, force))
+    written, labels, steps = run_interruptibly(_init(provider, uses, schedule, force))
     if as_json:
         show_json({"written": written, "labels": labels, "next": steps})
     else:
@@ -53,7 +69,7 @@ def init(provider: str | None, uses: str | None, force: bool, as_json: bool) -> 
 
 
 async def _init(
-    provider: str | None, uses: str | None, force: bool
+    provider: str | None, uses: str | None, schedule: str, force: bool
 ) -> tuple[list[str], list[str], list[str]]:
     """The files that were written, the labels that were created, and what is left for the user to do."""
     from attractor.cli.labels import create_labels
@@ -81,7 +97,7 @@ async def _init(
             )
 
     templates = Templates(__file__)
-    workflow = templates.render("workflow", provider=provider, uses=uses) + "\n"
+    workflow = templates.render("workflow", provider=provider, uses=uses, schedule=schedule) + "\n"
     path = repository.root / _WORKFLOW
     if path.exists() and path.read_bytes() != workflow.encode() and not force:
         raise Fault(

@@ -13,7 +13,7 @@ USUAL_USD = 5
 
 
 async def reviewing_documents(plan: Plan) -> Plan:
-    """As of the param `head`, by default HEAD. The param `since` or `memory` narrows it to what is at risk."""
+    """As of the param `head`, by default HEAD. `since` or `memory` narrows it to what is at risk."""
     repository = await Repository.open(plan.cwd, plan.environment)
     head, settings = await named_commit(repository, plan.params.get("head", "HEAD")), plan.trusted.settings
     params = {**plan.params, "base": head, "head": head}

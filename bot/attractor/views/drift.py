@@ -128,8 +128,8 @@ def drift_for_terminal(progress: Progress, result: Result, width: int) -> Iterat
             Span(finding.title, "bold"),
             doubt,
         ]
-        for side in filter(None, (finding, finding.against)):
-            yield from quoted(side)
+        yield from quoted(finding)
+        yield from quoted(finding.against) if finding.against else ()
         yield prose(finding.body)
     for finding in result.dropped:
         yield from (

@@ -1,5 +1,7 @@
 """Hands the work out to the branches, one piece at a time, for as long as the budget lasts."""
 
+from pydantic import JsonValue
+
 from attractor.checks.drift.progress import HAND, Hand, Progress, branch_of, hands
 from attractor.checks.drift.survey import Survey
 from attractor.engine.nodes import Visit
@@ -47,7 +49,7 @@ class Dealer:
 
     def _deal(self, hand: Hand, label: str) -> Outcome:
         self._held[branch_of(hand.step)] = hand
-        dealt = {HAND: hand.model_dump(mode="json", exclude_unset=True)}
+        dealt: dict[str, JsonValue] = {HAND: hand.model_dump(mode="json", exclude_unset=True)}
         return Outcome(status=Status.SUCCESS, preferred_label=label, context_updates=dealt)
 
     def _waiting(self) -> list[Finding]:

@@ -9,7 +9,7 @@ from attractor.checks.drift.ledger import PARAM, Ledger
 from attractor.checks.drift.progress import SURVEY, Progress, survey_in
 from attractor.checks.drift.reporting import report_drift
 from attractor.checks.drift.survey import survey
-from attractor.checks.review.reading import printable
+from attractor.checks.review.layout import printable
 from attractor.checks.subject import Subject
 from attractor.engine.nodes import Visit
 from attractor.record.faults import Fault

@@ -18,9 +18,16 @@ from attractor.record.proposals import stable_id
 
 async def correct(number: int, ledger: Ledger, runner: Runner, api: Api) -> Report | None:
     """Once for each set of findings, and never beside an open run or pull request."""
-    setting = await Setting.of(runner, api)  # the corrections get a time cap of their own
+    try:
+        # A new setting gives the corrections a time cap of their own.
+        return await _correct(number, ledger, await Setting.of(runner, api))
+    except Fault as fault:
+        return Report("failed", f"The documents were not corrected. {fault}", ok=False)
+
+
+async def _correct(number: int, ledger: Ledger, setting: Setting) -> Report | None:
     key = f"drift-{stable_id(*sorted(finding.id for finding in ledger.open))}"
-    lease = Lease(setting.origin, number, runner)
+    lease = Lease(setting.origin, number, setting.runner)
     await lease.look()
     if not await lease.take():
         return None
@@ -31,7 +38,7 @@ async def correct(number: int, ledger: Ledger, runner: Runner, api: Api) -> Repo
         if ticket:
             report = await turn.take([])  # what a job that died left due
         elif not thread.latest("notice", key=key) and not (thread.pull and thread.pull.state == "open"):
-            order = Order(id=key, by=await api.login(), at=datetime.now(UTC))
+            order = Order(id=key, by=await setting.api.login(), at=datetime.now(UTC))
             report = await turn.begin(Ticket(pipeline="drift-fix", subject=number, order=order))
     except LeaseLost:
         return None

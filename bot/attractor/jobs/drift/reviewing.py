@@ -41,7 +41,7 @@ async def drift(runner: Runner) -> Report:
             trouble = fault
         ledger, settings, result = progress.ledger, setting.trusted.settings.drift, progress.settled(result)
         report = Report(
-            "incomplete" if not ledger.complete else "reviewed",
+            "clean" if ledger.clean else "drifted" if ledger.complete else "incomplete",
             verdict(ledger, settings.fail_on, tracker.forgets),
             not (progress.failed or ledger.fails(settings.fail_on)),
             DriftText(ledger, setting.home.url, setting.secrets).summary(result, tracker.forgets),
@@ -53,7 +53,7 @@ async def drift(runner: Runner) -> Report:
             return replace(report, message=f"{report.message} {trouble}")
         if trouble:
             message = f"{trouble} The drift review is in the job's summary."
-            return replace(report, ending="failed", ok=False, message=message)
+            return replace(report, ending="failed", ok=False, message=message, fault=trouble)
         if settings.fix and ledger.open and tracker.issue and tracker.issue.state == "open":
             from attractor.jobs.drift.correcting import correct
 
@@ -85,6 +85,5 @@ async def _plan(setting: Setting, last: Ledger) -> Plan:
         Choices(foreign=True),
         emit=runner.emit,
         began=setting.began,
-        ceiling_usd=runner.ceiling_usd,
     )
     return await reviewing_documents(plan)
