@@ -22,8 +22,13 @@ inputs:
   github-token:
     description: >-
       For a review, a token that may read contents and write pull requests. For the issue lane, one
-      that may write contents, issues and pull requests.
+      that may write contents, issues and pull requests. For a drift review, contents and issues.
     default: ${{ github.token }}
+  drift:
+    description: >-
+      Set to true to review the default branch's documents for drift, whatever the event. A schedule
+      and a manual run do so anyway.
+    default: "false"
   dry-run:
     description: Set to true to print what would be posted, and post nothing.
     default: "false"
@@ -32,7 +37,7 @@ outputs:
   result:
     description: >-
       reviewed or incomplete for a review. proven, finished, waiting, stopped, ended or answered for
-      the issue lane. skipped or failed for either.
+      the issue lane. clean, drifted or incomplete for a drift review. skipped or failed for any.
     value: ${{ steps.bot.outputs.result }}
   findings:
     description: How many findings stand. Empty if no review ran.
@@ -41,7 +46,7 @@ outputs:
     description: What the run cost. Empty if nothing ran, or if a model has no known price.
     value: ${{ steps.bot.outputs.cost-usd }}
   review-url:
-    description: The review that this job posted.
+    description: The review that this job posted, or a drift review's tracking issue.
     value: ${{ steps.bot.outputs.review-url }}
   pull-request-url:
     description: The pull request that the issue lane opened or worked on. Empty if there is none.
@@ -76,12 +81,16 @@ runs:
         OPENAI_API_KEY: ${{ inputs.openai-api-key || env.OPENAI_API_KEY }}
         GEMINI_API_KEY: ${{ inputs.gemini-api-key || env.GEMINI_API_KEY }}
         ATTRACTOR_MODEL: ${{ inputs.model || env.ATTRACTOR_MODEL }}
+        DRIFT: ${{ inputs.drift }}
         DRY_RUN: ${{ inputs.dry-run }}
       # exec lets a cancellation's signal reach the bot. -I keeps the pull request's files off the import path.
       run: |
-        case "${DRY_RUN,,}" in
-          true) flags=(--dry-run) ;;
-          false | "") flags=() ;;
-          *) echo "::error::The dry-run input must be true or false." && exit 2 ;;
-        esac
+        flags=()
+        for input in "dry-run=${DRY_RUN,,}" "drift=${DRIFT,,}"; do
+          case "${input#*=}" in
+            true) flags+=("--${input%%=*}") ;;
+            false | "") ;;
+            *) echo "::error::The ${input%%=*} input must be true or false." && exit 2 ;;
+          esac
+        done
         exec "$RUNNER_TEMP/attractor-venv/bin/python" -I -m attractor action "${flags[@]}"

@@ -67,12 +67,12 @@ def repository(project):
 def test_it_writes_a_workflow_with_the_least_permissions_and_settings_that_change_nothing(attractor, project):
     ran = attractor("init", "--action", "octo-org/attractor-bot@" + "a" * 40, OPENAI_API_KEY="sk-private")
     workflow = YAML(typ="safe").load(project / WORKFLOW)
-    job, lane = workflow["jobs"].values()
+    job, lane, drift = workflow["jobs"].values()
     checkout, bot = job["steps"]
     assert "gh secret set OPENAI_API_KEY" in ran.stdout
     assert (workflow["permissions"], job["permissions"]) == (
         {},
-        {"contents": "read", "pull-requests": "write"},
+        dict.fromkeys(["checks", "contents", "pull-requests"], "write"),
     )
     assert "pull_request.number" in job["concurrency"]["group"]
     assert checkout["with"] == {"persist-credentials": False}
@@ -80,12 +80,14 @@ def test_it_writes_a_workflow_with_the_least_permissions_and_settings_that_chang
         "uses": "octo-org/attractor-bot@" + "a" * 40,
         "with": {"openai-api-key": "${{ secrets.OPENAI_API_KEY }}"},
     }
-    assert lane["permissions"] == dict.fromkeys(["contents", "issues", "pull-requests"], "write")
+    assert lane["permissions"] == dict.fromkeys(["checks", "contents", "issues", "pull-requests"], "write")
     assert lane["concurrency"]["cancel-in-progress"] is False
     assert lane["steps"] == [
         checkout | {"with": checkout["with"] | {"ref": "${{ github.event.repository.default_branch }}"}},
         bot,
     ]
+    assert (drift["permissions"], drift["steps"]) == ({"contents": "write", "issues": "write"}, lane["steps"])
+    assert workflow["on"]["schedule"] == [{"cron": "17 5 * * 1"}]
     assert "Allow GitHub Actions to create and approve pull requests" in ran.stdout
     assert re.findall(r"gh label create (\S+)", ran.stdout) == LABELS
     assert "labels" not in YAML(typ="safe").load(project / REPORT)
@@ -94,6 +96,29 @@ def test_it_writes_a_workflow_with_the_least_permissions_and_settings_that_chang
     assert parse_settings(settings, SETTINGS) == Settings()
     examples = parse_settings(re.sub(r"(?m)^# (?= *[a-z_]+:)", "", settings), SETTINGS)
     assert (examples.services, examples.approval, examples.commits.sign_off) == ([5432], False, True)
+
+
+def test_the_drift_reviews_schedule_can_be_chosen_or_left_out(attractor, project):
+    def triggers(schedule):
+        assert attractor("init", "--force", "--drift-schedule", schedule).returncode == 0
+        return YAML(typ="safe").load(project / WORKFLOW)["on"]
+
+    assert triggers("0 3 1 * *")["schedule"] == [{"cron": "0 3 1 * *"}]
+    assert triggers("never").keys() & {"schedule", "workflow_dispatch"} == {"workflow_dispatch"}
+    refused = attractor("init", "--drift-schedule", "weekly")
+    assert (refused.returncode, "five fields" in refused.stderr) == (2, True)
+
+
+def test_this_repository_runs_what_init_writes_with_the_action_from_its_default_branch(attractor, project):
+    attractor("init", "--provider", "anthropic")
+    root = Path(__file__).parents[2]
+    written, own = (YAML(typ="safe").load(home / WORKFLOW) for home in (project, root))
+    trusted = written["jobs"]["lane"]["steps"][0]
+    for name, job in own["jobs"].items():
+        checkout, *_, bot = job.pop("steps")
+        assert (checkout, bot) == (trusted, written["jobs"][name].pop("steps")[-1] | {"uses": "./"})
+    assert own == written
+    assert parse_settings((root / SETTINGS).read_text(), SETTINGS).test
 
 
 def test_it_never_overwrites_a_persons_work_unasked(attractor, project):

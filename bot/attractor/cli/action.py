@@ -18,14 +18,15 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Print what would be posted, and post nothing.")
+@click.option("--drift", is_flag=True, help="Review the documents for drift, whatever the event.")
 @options.as_json
-def action(dry_run: bool, as_json: bool) -> None:
+def action(dry_run: bool, drift: bool, as_json: bool) -> None:
     """Handle one event, as a step of a GitHub workflow."""
     from attractor.jobs.job import Report
 
     environment = dict(os.environ)
     try:
-        report = run_interruptibly(_handle(environment, dry_run))
+        report = run_interruptibly(_handle(environment, dry_run, drift))
     except Fault as fault:
         report = Report("failed", str(fault), ok=False)
     if draft := report.unposted:
@@ -42,7 +43,7 @@ def action(dry_run: bool, as_json: bool) -> None:
     raise SystemExit(int(not report.ok))
 
 
-async def _handle(environment: Mapping[str, str], dry_run: bool) -> "Report":
+async def _handle(environment: Mapping[str, str], dry_run: bool, drift: bool) -> "Report":
     from tempfile import gettempdir
 
     from pydantic import ValidationError
@@ -74,7 +75,9 @@ async def _handle(environment: Mapping[str, str], dry_run: bool) -> "Report":
     access = Access(required("GITHUB_REPOSITORY"), api_url, graphql_url, token)
     checkout = Path(environment.get("GITHUB_WORKSPACE") or ".").absolute()
     runs = Path(environment.get("RUNNER_TEMP") or gettempdir()) / "attractor-runs"
-    return await handle(event, payload, Runner(access, checkout, environment, runs, Display().show, dry_run))
+    return await handle(
+        event, payload, Runner(access, checkout, environment, runs, Display().show, dry_run, drift)
+    )
 
 
 def _tell_the_runner(report: "Report", environment: Mapping[str, str]) -> None:

@@ -43,6 +43,8 @@ def woken(event: str, payload: Payload) -> Woken | Report:
                 "failed", "The input `number` must be that of an issue or a pull request.", ok=False
             )
         return Woken("lane", int(payload.named.removeprefix("#")))
+    if event in ("schedule", "workflow_dispatch"):
+        return Woken("drift", 0)
     if event not in (*_PULL_EVENTS, *_THREAD_EVENTS) or payload.pull is None:
         return skip(f"no pipeline is bound to the event {event}")
     if payload.action != "closed":
@@ -66,7 +68,7 @@ def is_news(event: str, payload: Payload) -> bool:
 
 
 async def handle(event: str, payload: Payload, runner: Runner) -> Report:
-    due = woken(event, payload)
+    due = Woken("drift", 0) if runner.drift else woken(event, payload)
     if isinstance(due, Report):
         return due
     if not runner.access.token:
@@ -75,6 +77,10 @@ async def handle(event: str, payload: Payload, runner: Runner) -> Report:
         from attractor.jobs.lane.attending import attend
 
         return await attend(due.number, runner)
+    if due.job == "drift":
+        from attractor.jobs.drift.reviewing import drift
+
+        return await drift(runner)
     if due.job == "queue":
         from attractor.jobs.review.checking import check_in_the_queue
 
