@@ -6,34 +6,43 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 EXCERPT = 1_500
+SOURCE = "py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|pl|pm|lua|sh|bash|c|cc|cpp|cs|swift|exs?"
+"""A pattern for the suffixes of files that are run, and not only read."""
 
 _LIBRARY = re.compile(r"(?<![\w./-])(?:\.\.)*/[^\s\"':]*?/(?=lib(?:64)?/python\d)")
 _GUTTER = re.compile(r"^\s*(?:>\s*)?(?:\d*\s*[|│]\s?)?")
-_FRAME = re.compile(r'File "|at \S.*(:\d+|<anonymous>|\.java)|\S+( \(\S+)?:\d+(:\d+)?\)?(: in \S+)?$|[\W_]*$')
-_PASSING = [
-    (re.compile(pattern), stand_in)
-    for pattern, stand_in in (
-        (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*|\b\d\d:\d\d:\d\d[\d.,]*", "TIME"),
-        (r"(?<![\w.])\d+(\.\d+)? ?(ns|µs|us|ms|s|secs?|seconds?)\b|duration_ms:? [\d.]+", "TIME"),
-        (r"\b0x[0-9a-fA-F]{6,}|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "ID"),
-        (r"\(node:\d+\)|goroutine \d+|\(\d+\)(?= panicked)|\b(pid|seed)\W{1,2}\d+", "ID"),
-        (r"/tmp/[^\s'\"]*", "TEMP"),
-        (r"(?<=\w)(\.[A-Za-z]{1,6})(:\d+(:\d+)?|\(\d+,\d+\))", r"\1"),
-        (r"\bline \d+", "line"),
-        (r"([=_-])\1{2,}", r"\1"),
-    )
-]
+_FRAME = re.compile(
+    rf'File "|at \S.*(:\d+|<anonymous>)|.*(\.({SOURCE})|node:\S+):\d+(:\d+)?\)?(: in \S+|:)?$|[\W_]*$'
+)
+_TIMES = (
+    (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*|\b\d\d:\d\d:\d\d[\d.,]*", "TIME"),
+    (
+        r"(\b(in|took|[Dd]uration|Time:?|transform|setup|collect|tests?|environment|prepare|import) +|[(\t])"
+        r"\d+(\.\d+)? ?(ns|µs|us|ms|s|secs?|seconds?)\b|duration_ms:? [\d.]+| \d+ms$",
+        " TIME",
+    ),
+)
+_PLACES = (
+    (r"\b0x[0-9a-fA-F]{6,}|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "ID"),
+    (r"\(node:\d+\)|goroutine \d+|\(\d+\)(?= panicked)|\b(pid|seed)\W{1,2}\d+", "ID"),
+    (r"/tmp/[^\s'\"]*", "TEMP"),
+    (rf"(\.(?:{SOURCE}))(:\d+(:\d+)?|\(\d+,\d+\))", r"\1"),
+    (r"\bline \d+", "line"),
+    (r"([=_-])\1{2,}", r"\1"),
+)
 _NEEDS_A_PACKAGE = (
     r"ModuleNotFoundError|No module named|Cannot find (module|package)|MODULE_NOT_FOUND|command not found"
     r"|no required module provides|can't find crate|cannot load such file|error while loading shared"
 )
 _BROKEN = re.compile(
-    rf"{_NEEDS_A_PACKAGE}|\b(Import|Syntax|Indentation|Tab|Name|Reference)Error\b|syntax error"
+    rf"{_NEEDS_A_PACKAGE}|\b(Import|Syntax|Indentation|Tab|Name|Reference)Error(: \S|'?$)|syntax error"
+    r"|module '\S+' has no attribute|is not a function|unexpected keyword argument|positional arguments?\b"
     r"|ERROR collecting|fixture '\w+' not found|no tests ran|No tests? (files )?found|can't open file"
     r"|\[(build|setup) failed\]|could not compile|error\[E\d+\]|error TS\d+|COMPILATION ERROR"
     r"|not a git repository|No space left on device|Read-only file system|Network is unreachable"
     r"|Temporary failure in name resolution|EAI_AGAIN"
 )
+_CODE = re.compile(r"\w\(|\b(assert|raise|throw) ")
 _CANNOT_RUN = (126, 127)
 _DIAGNOSTIC = re.compile(r"\.\w+(:\d+|\(\d+,\d+\))|^\s*\d+:\d+\s|^\W*(error|warn|would reformat)", re.I)
 _LONGEST_LINE = 2_000
@@ -64,8 +73,10 @@ def without_places(text: str, checkouts: Sequence[str], others: Sequence[str]) -
 
 def said(output: str, script: str) -> list[str]:
     """The lines, less those in which a traceback or a test runner only quotes the script."""
-    quoted = {line.strip() for line in script.split("\n")}
-    return [line for line in output.split("\n") if _bare(line) not in quoted]
+    own = {line.strip() for line in script.split("\n")}
+    return [
+        line for line in output.split("\n") if (bare := _bare(line)) not in own and not _inline(bare, script)
+    ]
 
 
 def shows(seen: Seen, script: str, symptom: str) -> bool:
@@ -85,17 +96,24 @@ def lacks_a_package(seen: Seen) -> bool:
     return bool(re.search(_NEEDS_A_PACKAGE, seen.output))
 
 
-def gist(seen: Seen, script: str, changed: Container[str]) -> frozenset[str]:
+def gist(seen: Seen, script: str, symptom: str, changed: Container[str]) -> frozenset[str]:
     """What two runs have in common if they failed alike. `changed` are source lines that may be quoted."""
     lines = (_bare(line)[:_LONGEST_LINE] for line in said(seen.output, script))
-    kept = (_steady(line) for line in lines if line not in changed and not _FRAME.match(line))
+    kept = (
+        # Beside the symptom, a time or a number may be the very result that is wrong.
+        _steady(line, _PLACES if symptom in line else _PLACES + _TIMES)
+        for line in lines
+        if line not in changed and (symptom in line or not _FRAME.match(line))
+    )
     return frozenset((f"exit {seen.exit_code}", *kept))
 
 
 def diagnostics(output: str) -> Counter[str]:
     """A linter's or a compiler's complaints, whichever lines they have moved to."""
     lines = (line[:_LONGEST_LINE] for line in output.split("\n"))
-    return Counter(re.sub(r"\d+", "0", _steady(line)) for line in lines if _DIAGNOSTIC.search(line))
+    return Counter(
+        re.sub(r"\d+", "0", _steady(line, _PLACES + _TIMES)) for line in lines if _DIAGNOSTIC.search(line)
+    )
 
 
 def excerpt(output: str, around: str = "") -> str:
@@ -107,12 +125,17 @@ def excerpt(output: str, around: str = "") -> str:
     return ("[…]" if start else "") + part + ("[…]" if start + EXCERPT < len(output) else "")
 
 
+def _inline(line: str, script: str) -> bool:
+    """Whether it is code from within a line of the script, and not words that the script prints."""
+    return line in script and bool(_CODE.search(line)) and any(mark in line for mark in "\"'`")
+
+
 def _bare(line: str) -> str:
     return _GUTTER.sub("", line.strip(), count=1).strip()
 
 
-def _steady(line: str) -> str:
+def _steady(line: str, varying: Sequence[tuple[str, str]]) -> str:
     """Without what differs from one run to the next, or when code moves."""
-    for pattern, stand_in in _PASSING:
-        line = pattern.sub(stand_in, line)
+    for pattern, stand_in in varying:
+        line = re.sub(pattern, stand_in, line)
     return " ".join(line.split())

@@ -8,7 +8,7 @@ from functools import cached_property
 from time import monotonic
 
 from attractor.agent.tool import Desk, ToolError
-from attractor.checks.reproduction.outputs import Seen, excerpt
+from attractor.checks.reproduction.outputs import SOURCE, Seen, excerpt
 from attractor.checks.reproduction.rig import SCRIPT_SECONDS, Rig, Unavailable
 from attractor.checks.reproduction.verdict import SETTLING, Claim, Verdict, judge
 from attractor.checks.subject import Subject
@@ -21,7 +21,7 @@ from attractor.workspace.checkout import DEPENDENCIES
 MAX_TRIES = 3
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 3
 _QUICK_SECONDS = 20
-_SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|pl|pm|lua|sh|bash|c|cc|cpp|cs|swift|exs?)$")
+_SOURCE = re.compile(rf"\.({SOURCE})$")
 _READS_THE_SOURCE = re.compile(r"\bgetsource(lines)?\b")
 _MANIFEST = re.compile(
     r"(^|/)(package\.json|pyproject\.toml|setup\.(py|cfg)|[^/]*requirements[^/]*|requirements/.*|Pipfile"

@@ -147,7 +147,11 @@ class Rig:
             lent = bench.sandbox.readable if bench.sandbox else []
             self._checkouts.append(str(station.root / "tree"))
             self._places = [*map(str, (bench.directory, *lent)), bench.environment["HOME"]]
-            await equip(bench, self.settings, await self._trusted(), self._site.secrets, seconds)
+            try:
+                await equip(bench, self.settings, await self._trusted(), self._site.secrets, seconds)
+            except Fault:
+                self._allowed(seconds)  # it may only have been cut short
+                raise
         return _Ready(bench, station)
 
     async def _trusted(self) -> str:

@@ -75,5 +75,5 @@ def _against(claim: Claim, head: Seen, base: Seen) -> Verdict:
         return "base_unknown"
     if not claim.shown_by(base):
         return "reproduced"
-    alike = gist(head, claim.script, claim.changed_lines) == gist(base, claim.script, claim.changed_lines)
+    alike = len({gist(seen, claim.script, claim.symptom, claim.changed_lines) for seen in (head, base)}) == 1
     return "there_before" if alike and not claim.in_a_new_file else "base_unclear"
