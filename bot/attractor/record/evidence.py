@@ -18,6 +18,8 @@ class Reproduction(Stored):
     symptom: str
     """What its output holds when the fault occurs."""
     head_output: str
+    built: bool = True
+    """If not, the fault is that the build fails, and that is the output."""
     base_tree: str
     base_passed: bool
     """If not, it failed there without the symptom."""

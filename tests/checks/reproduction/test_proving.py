@@ -1,5 +1,6 @@
 import os
 import socket
+import subprocess
 import sys
 from pathlib import Path
 from threading import Thread
@@ -18,8 +19,9 @@ from tests.checks.reproduction.trials import (
     install_editably,
     proving,
 )
-from tests.repositories import git
+from tests.repositories import commit, git
 from tests.reviewers import results
+from tests.standins.runner import COMMAND
 
 EMPTY = "python -c 'from shop import mean; mean([])'"
 MEDIAN = "python -c 'from shop import median as m; assert m([3, 1, 2]) == 2, f\"median is {m([3, 1, 2])}\"'"
@@ -110,6 +112,7 @@ def test_a_script_that_shows_nothing_neither_marks_nor_drops(review):
             "wrong",
             "not read its source",
         ),
+        "Hidden": (f"{MEAN} # \u202e", "mean is 1", "invisible characters"),
         "Absolute": (f"python {review.project}/shop.py", "is wrong", "relative paths"),
     }
     found = review.run(
@@ -200,7 +203,9 @@ def test_a_slow_setup_leaves_the_review_the_time_to_finish(review):
 @pytest.mark.campaign
 @pytest.mark.parametrize("options", [(), ("--no-sandbox",)])
 def test_pytests_own_words_do_not_hide_an_old_fault_behind_an_editable_install(review, options):
-    review.change({"src/shop.py": "\n\n" + BEFORE}, {"src/shop.py": AFTER})
+    commit(review.project, {"src/shop.py": "\n\n" + BEFORE, **PIPELINE})
+    git(review.project, "switch", "--create", "topic")
+    commit(review.project, {"src/shop.py": AFTER})
     install_editably(review.project, "src")
     found = review.run(
         [finding("Old", path="src/shop.py"), finding("New", path="src/shop.py")],
@@ -237,3 +242,23 @@ def test_a_node_project_is_tried_with_the_packages_of_an_earlier_step(review):
     )
     assert (fate(found["New"]), fate(found["Old"])) == ("reproduced", "dropped"), review.told
     assert evidence(found["New"], "vetting")["passed"] == ["syntax", "script"]
+
+
+@pytest.mark.campaign
+def test_a_review_with_nothing_to_try_loads_nothing_to_try_it_with(review, models):
+    review.change(settings="setup: exit 1")
+    models.script = proving([finding("Rounds")], [])
+    argv = [COMMAND[0], "-X", "importtime", *COMMAND[1:], "review"]
+    ran = subprocess.run(argv, cwd=review.project, env=review.environment, capture_output=True, text=True)
+    assert "Rounds" in ran.stdout and "reproduction.nodes" in ran.stderr
+    assert "reproduction.rig" not in ran.stderr and "workspace.bench" not in ran.stderr
+
+
+@pytest.mark.campaign
+def test_a_broken_build_is_reproduced_as_that(review):
+    broken = f"import sys\nsys.absent\n{AFTER}"
+    review.change(after={"shop.py": broken}, settings="build: python shop.py")
+    reported = finding("Stops", text=broken, suggestion="sys.path")
+    found = review.run([reported], [("Stops", "python shop.py", "has no attribute 'absent'")])["Stops"]
+    assert not evidence(found, "reproduction")["built"]
+    assert evidence(found, "vetting")["passed"] == ["syntax", "build", "script"]

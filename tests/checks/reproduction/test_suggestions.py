@@ -57,7 +57,7 @@ def test_a_suggestion_must_keep_the_build_and_the_lint_and_cure_the_script(revie
         "Good": ["syntax", "build", "lint"],
         "Untidy": "with it lint finds something new",
         "Breaks": "it breaks the build",
-        "Useless": "with it the script still fails",
+        "Useless": "with it the script does not pass",
     }
     assert "TODO: new" in evidence(found["Untidy"], "vetting")["output"]
     assert evidence(found["Useless"], "reproduction")

@@ -22,6 +22,7 @@ OF_IMPORT = replace(CLAIM, symptom="No module named 'left'")
         (CLAIM, [WRONG], [WRONG], "there_before"),
         (CLAIM, [WRONG], [Seen(1, "wrong total: 4")], "base_unclear"),
         (replace(CLAIM, in_a_new_file=True), [WRONG], [WRONG], "base_unclear"),
+        (replace(CLAIM, symptom="a.py:9"), [Seen(1, "a.py:9: no")], [Seen(1, "a.py:7: no")], "base_unclear"),
         (CLAIM, [WRONG], [SLOW], "base_unknown"),
         (CLAIM, [WRONG], [Seen(2, "make: no rule", built=False)], "base_unknown"),
         (CLAIM, [SLOW], [PASSED], "too_slow"),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field, StringConstraints
 
 from attractor.agent.tool import AnyTool, Arguments, Desk, Tool
+from attractor.checks.reproduction.instructions import instructions
 from attractor.checks.reproduction.site import Site
 from attractor.checks.subject import Subject
 from attractor.engine.nodes import NodeType, Visit
@@ -17,6 +18,7 @@ from attractor.record.evidence import vetting_in
 from attractor.record.faults import Fault
 from attractor.record.outcome import SUCCESS, Outcome
 from attractor.record.proposals import Finding, standing
+from attractor.record.secrets import REDACTED
 
 if TYPE_CHECKING:
     from attractor.checks.reproduction.proving import Proving
@@ -50,7 +52,10 @@ class Reproductions:
 
     @property
     def variables(self) -> dict[str, Callable[[Visit], str | Awaitable[str]]]:
-        return {"review.proving": lambda visit: self._proving.instructions(visit.run.journal)}
+        return {"review.proving": self._instructions}
+
+    async def _instructions(self, visit: Visit) -> str:
+        return await instructions(visit.run.journal, self._subject.repository, self._lent)
 
     async def _prove(self, call: ProveFinding, desk: Desk) -> str:
         return await self._proving.prove(call.id.strip(), call.script, call.symptom, desk)
@@ -60,13 +65,17 @@ class Reproductions:
             await self._suggestions.settle(finding.id, visit)
         return SUCCESS
 
+    @property
+    def _lent(self) -> Site:
+        if self._site is None:
+            raise Fault("This registry only describes node types, and has nowhere to run code.")
+        return self._site
+
     @cached_property
     def _rig(self) -> "Rig":
         from attractor.checks.reproduction.rig import Rig
 
-        if self._site is None:
-            raise Fault("This registry only describes node types, and has nowhere to run code.")
-        return Rig(self._subject, self._site)
+        return Rig(self._subject, self._lent)
 
     @cached_property
     def _proving(self) -> "Proving":
@@ -82,4 +91,6 @@ class Reproductions:
 
 
 def _has_a_new_suggestion(finding: Finding) -> bool:
-    return finding.suggestion is not None and not vetting_in(finding.evidence) and not finding.earlier
+    """One that had a secret cut out of it is never offered."""
+    offered = finding.suggestion is not None and REDACTED not in finding.suggestion
+    return offered and not finding.earlier and not vetting_in(finding.evidence)

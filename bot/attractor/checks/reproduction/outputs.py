@@ -96,16 +96,18 @@ def lacks_a_package(seen: Seen) -> bool:
     return bool(re.search(_NEEDS_A_PACKAGE, seen.output))
 
 
-def gist(seen: Seen, script: str, symptom: str, changed: Container[str]) -> frozenset[str]:
-    """What two runs have in common if they failed alike. `changed` are source lines that may be quoted."""
-    lines = (_bare(line)[:_LONGEST_LINE] for line in said(seen.output, script))
-    kept = (
-        # Beside the symptom, a time or a number may be the very result that is wrong.
-        _steady(line, _PLACES if symptom in line else _PLACES + _TIMES)
-        for line in lines
-        if line not in changed and (symptom in line or not _FRAME.match(line))
-    )
-    return frozenset((f"exit {seen.exit_code}", *kept))
+def gist(seen: Seen, script: str, changed: Container[str], exact_in: str) -> frozenset[str]:
+    """What two runs have in common if they failed alike. `changed` are source lines that may be quoted.
+
+    On a line that holds `exact_in`, a time may be the very result that is wrong, and is kept.
+    """
+    kept = {f"exit {seen.exit_code}"}
+    for line in (_bare(line)[:_LONGEST_LINE] for line in said(seen.output, script)):
+        if exact_in and exact_in in line:
+            kept.add(_steady(line, _PLACES))
+        elif line not in changed and not _FRAME.match(line):
+            kept.add(_steady(line, _PLACES + _TIMES))
+    return frozenset(kept)
 
 
 def diagnostics(output: str) -> Counter[str]:

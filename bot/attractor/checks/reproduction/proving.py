@@ -8,17 +8,17 @@ from functools import cached_property
 from time import monotonic
 
 from attractor.agent.tool import Desk, ToolError
+from attractor.checks.prose import without_invisible
+from attractor.checks.reproduction.instructions import MAX_TRIES, unproven
 from attractor.checks.reproduction.outputs import SOURCE, Seen, excerpt
-from attractor.checks.reproduction.rig import SCRIPT_SECONDS, Rig, Unavailable
+from attractor.checks.reproduction.rig import Rig, Unavailable
 from attractor.checks.reproduction.verdict import SETTLING, Claim, Verdict, judge
 from attractor.checks.subject import Subject
-from attractor.record.evidence import Evidence, Reproduction, reproduction_in
+from attractor.record.evidence import Evidence, Reproduction
 from attractor.record.journal import Journal
-from attractor.record.proposals import Finding, standing
+from attractor.record.proposals import Finding
 from attractor.record.templates import Templates
-from attractor.workspace.checkout import DEPENDENCIES
 
-MAX_TRIES = 3
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 3
 _QUICK_SECONDS = 20
 _SOURCE = re.compile(rf"\.({SOURCE})$")
@@ -47,28 +47,8 @@ class Proving:
         self._tried: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         self._flaky: set[str] = set()
 
-    async def instructions(self, journal: Journal) -> str:
-        if not journal.choices.may_run_code:
-            return _templates.render("proving", may_run=False)
-        findings = standing(journal.proposals.values())
-        if not any(one.severity != "low" and _is_open(one) for one in findings):
-            return ""
-        try:
-            test = await self._rig.test_command()
-        except Unavailable:
-            test = ""
-        return _templates.render(
-            "proving",
-            may_run=True,
-            test=test,
-            settings=self._rig.settings,
-            installed=[name for name in DEPENDENCIES if (self._subject.repository.root / name).is_dir()],
-            seconds=round(min(SCRIPT_SECONDS, self._rig.settings.test_minutes * 60)),
-            tries=MAX_TRIES,
-        )
-
     async def prove(self, name: str, script: str, symptom: str, desk: Desk) -> str:
-        journal, script = desk.journal, desk.journal.secrets.redact(script)
+        journal, script = desk.journal, desk.journal.secrets.redact(script).replace("\r\n", "\n")
         finding = _open_finding(journal, name)
         self._admit(name, script, symptom, desk)
         file = self._subject.change.files.get(finding.path)
@@ -108,6 +88,8 @@ class Proving:
             raise ToolError("Not run. Name the project's files by relative paths.")
         if _READS_THE_SOURCE.search(script):
             raise ToolError("Not run. The script must run the code, and not read its source.")
+        if any(without_invisible(text) != text for text in (script, symptom)):
+            raise ToolError("Not run. Readers must see all of it, so write invisible characters as escapes.")
         tried.append((script, symptom))
 
     async def _runs(self, claim: Claim, path: str, base: str) -> _Runs:
@@ -135,6 +117,7 @@ class Proving:
             script=claim.script,
             symptom=claim.symptom,
             head_output=excerpt(runs.heads[0].output, claim.symptom),
+            built=runs.heads[0].built,
             base_tree=base,
             base_passed=runs.bases[0].passed,
             base_output=excerpt(runs.bases[0].output),
@@ -150,12 +133,8 @@ class Proving:
         return frozenset(line[1:].strip() for hunk in hunks for _, line in hunk.numbered())
 
 
-def _is_open(finding: Finding) -> bool:
-    return not finding.earlier and not reproduction_in(finding.evidence)
-
-
 def _open_finding(journal: Journal, name: str) -> Finding:
-    findings = {one.id: one for one in standing(journal.proposals.values()) if _is_open(one)}
+    findings = {one.id: one for one in unproven(journal)}
     if name not in findings:
         known = ", ".join(findings) or "none"
         raise ToolError(f"{name} is no finding that awaits a proof. Those that do: {known}.")

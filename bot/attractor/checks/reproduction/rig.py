@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 from attractor.checks.prose import without_invisible
@@ -13,17 +12,14 @@ from attractor.checks.reproduction.outputs import Seen, without_places
 from attractor.checks.reproduction.site import Site
 from attractor.checks.subject import Subject
 from attractor.checks.suites.results import plain
-from attractor.checks.suites.suite import find_suite
 from attractor.record.faults import Fault
 from attractor.workspace.checkout import Shell
 from attractor.workspace.files import FileRefused
 from attractor.workspace.process import Observation
-from attractor.workspace.store import Store
 
 if TYPE_CHECKING:
     from attractor.workspace.bench import Bench, Station
 
-SCRIPT_SECONDS = 60
 _OUTPUT_BYTES = 400_000
 _LEAST_SECONDS = 1
 _VARIABLES = {"CI": "true", "NO_COLOR": "1", "UV_OFFLINE": "1", "UV_NO_SYNC": "1"}
@@ -49,17 +45,6 @@ class Rig:
         self._checkouts = [str(subject.repository.root)]
         self._places: list[str] = []
         self._warned: set[str] = set()
-
-    async def test_command(self) -> str:
-        """Empty if the trusted commit doesn't say. It starts no bench."""
-        repository = self._subject.repository
-        store = Store(repository, repository.git.with_variables(GIT_DIR=str(repository.git_directory)))
-        with survivable():
-            trusted = await self._trusted()
-            read = partial(store.read_at_once, trusted)
-            paths = await store.paths(trusted)
-            suite = await asyncio.to_thread(find_suite, paths, read, self.settings.test or None)
-        return suite.example if suite else ""
 
     async def edited(self, path: str, edit: Callable[[str], str]) -> str:
         """The head's tree, with one file rewritten."""
@@ -106,11 +91,11 @@ class Rig:
                     if of_a_model:
                         # Git would tell the trees apart without running them.
                         shutil.rmtree(shell.workspace.files.root / ".git", ignore_errors=True)
-                        longest = min(longest, SCRIPT_SECONDS)
+                        longest = self._site.script_seconds
                     seen = await self._run(shell, script, longest)
                     output = seen.output.replace(str(shell.scratch), "/tmp")
-                if tree == self._subject.change.tree:
-                    ready.bench.keep_builds(ready.station)
+                # Every tree is then given the same, so nothing in them can tell two apart.
+                ready.bench.keep_builds(ready.station)
         return Seen(seen.exit_code, self.clean(output))
 
     async def _run(self, shell: Shell, script: str, longest: float) -> Observation:

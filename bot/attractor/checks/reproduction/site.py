@@ -10,6 +10,8 @@ from attractor.record.secrets import Secrets
 if TYPE_CHECKING:
     from attractor.workspace.bench import Bench
 
+_SCRIPT_SECONDS = 60
+
 
 @dataclass(frozen=True)
 class Site:
@@ -22,3 +24,7 @@ class Site:
     spare_seconds: Callable[[], float]
     """How much longer commands may go on, and still leave the review the time to finish."""
     warn: Callable[[str], None]
+
+    @property
+    def script_seconds(self) -> float:
+        return min(_SCRIPT_SECONDS, self.settings.test_minutes * 60)

@@ -12,6 +12,7 @@ from attractor.checks.reproduction.outputs import Seen
 from attractor.workspace.checkout import Workspace
 
 _SECONDS = 20
+_LONGEST_IN_PROCESS = 500_000
 _TYPESCRIPT = """
 const ts = require("typescript"), text = require("fs").readFileSync(0, "utf8");
 const file = ts.createSourceFile(process.argv[1], text, ts.ScriptTarget.Latest);
@@ -42,12 +43,11 @@ def _python(text: str) -> None:
 
 def _yaml(text: str) -> None:
     from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
 
     try:
         with warnings.catch_warnings(action="ignore"):
             list(YAML(typ="safe", pure=True).compose_all(text))
-    except YAMLError as error:
+    except Exception as error:  # it also refuses text with a failed assertion
         raise ValueError(error) from None
 
 
@@ -64,7 +64,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
 async def parse(path: str, text: str, workspace: Workspace | None) -> Seen | None:
     """None if there is no telling. Without a workspace, no program is started."""
     suffix = posixpath.splitext(path)[1].lower()
-    if suffix in _PARSERS:
+    if suffix in _PARSERS and len(text) <= _LONGEST_IN_PROCESS:
         with suppress(RecursionError, MemoryError):
             try:
                 _PARSERS[suffix](text)

@@ -33,6 +33,9 @@ class Claim:
     def shown_by(self, seen: Seen) -> bool:
         return shows(seen, self.script, self.symptom)
 
+    def alike(self, head: Seen, base: Seen, exact_in: str) -> bool:
+        return len({gist(seen, self.script, self.changed_lines, exact_in) for seen in (head, base)}) == 1
+
     def is_of_breakage(self, head: Seen) -> bool:
         """Whether the fault is that the code can't be loaded or built."""
         if self.changes_dependencies and lacks_a_package(head):
@@ -51,7 +54,7 @@ def judge(claim: Claim, heads: Sequence[Seen], bases: Sequence[Seen], spoiled: S
     verdicts = {_against(claim, head, base) for head in heads for base in bases} or {first}
     if set(others) - {first} or len(verdicts) > 1 or len({base.passed for base in bases}) > 1:
         return "flaky"
-    if spoiled and claim.shown_by(spoiled) and not claim.is_of_breakage(heads[0]):
+    if spoiled and claim.shown_by(spoiled) and heads[0].built:
         return "unrelated"
     return verdicts.pop()
 
@@ -74,6 +77,7 @@ def _against(claim: Claim, head: Seen, base: Seen) -> Verdict:
     if base.exit_code is None or not base.built:
         return "base_unknown"
     if not claim.shown_by(base):
-        return "reproduced"
-    alike = len({gist(seen, claim.script, claim.symptom, claim.changed_lines) for seen in (head, base)}) == 1
+        # A symptom can be had from a line's number, or from a frame that the change added.
+        return "base_unclear" if claim.alike(head, base, exact_in="") else "reproduced"
+    alike = claim.alike(head, base, exact_in=claim.symptom)
     return "there_before" if alike and not claim.in_a_new_file else "base_unclear"
