@@ -91,7 +91,7 @@ class Bench:
         return seen
 
     def keep_builds(self, station: "Station") -> None:
-        """After a run of trusted code alone. Go would otherwise compile its own library for each run."""
+        """Every later run gets them as they are. Go would otherwise compile its own library for each."""
         place, kept = Path("home/.cache/go-build"), self.directory / "builds"
         if (station.root / place).is_dir() and not kept.exists():
             self.sources[place] = (station.root / place).rename(kept)

@@ -12,7 +12,6 @@ from tests.checks.reproduction.trials import (
     BEFORE,
     FIX,
     MEAN,
-    PIPELINE,
     evidence,
     fate,
     finding,
@@ -29,7 +28,8 @@ MEDIAN = "python -c 'from shop import median as m; assert m([3, 1, 2]) == 2, f\"
 
 def under_pytest(call):
     test = f"from shop import mean\n\ndef test_mean():\n    assert {call} == 1.5"
-    return f"cat > test_it.py <<'END'\n{test}\nEND\nPYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q test_it.py"
+    command = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q test_it.py"
+    return f"cat > test_it.py <<'END'\n{test}\nEND\n{command}"
 
 
 def posted(hub, pull):
@@ -37,7 +37,7 @@ def posted(hub, pull):
 
 
 def test_a_fault_is_posted_with_its_proof_and_a_checked_suggestion(hub, models, runner):
-    hub.commit("main", {"src/shop.py": BEFORE, "tests/conftest.py": "", **PIPELINE})
+    hub.commit("main", {"src/shop.py": BEFORE, "tests/conftest.py": ""})
     hub.commit("topic", {"src/shop.py": AFTER})
     pull = hub.open_pull("topic")
     reported = finding("Rounds", path="src/shop.py", suggestion=FIX)
@@ -57,7 +57,7 @@ def test_a_fault_is_posted_with_its_proof_and_a_checked_suggestion(hub, models, 
 
 
 def test_a_forks_code_never_runs_and_its_suggestions_are_still_parsed(hub, models, runner):
-    hub.commit("main", {"shop.py": BEFORE, ".github/attractor.yml": "lint: exit 1", **PIPELINE})
+    hub.commit("main", {"shop.py": BEFORE, ".github/attractor.yml": "lint: exit 1"})
     hub.commit("topic", {"shop.py": AFTER, "a.js": "let a = 1;\n"})
     pull = hub.open_pull("topic", fork=True)
     reported = [
@@ -74,7 +74,8 @@ def test_a_forks_code_never_runs_and_its_suggestions_are_still_parsed(hub, model
         assert "With the suggestion applied, the file parses.\n" in f"{text}\n"
         assert "A suggestion was withdrawn: with it the file no longer parses." in text
         assert "The suggestion could not be checked." in text
-        assert "Reproduced" not in text and "return (" not in text
+        assert "Reproduced" not in text
+        assert "return (" not in text
 
 
 def test_only_what_the_base_does_decides_between_a_mark_and_a_drop(review):
@@ -190,7 +191,8 @@ def test_a_script_that_hangs_or_floods_is_cut_short(review):
     )
     assert (fate(found["Hangs"]), "ran out of time" in review.told[0]) == ("stands", True)
     output = evidence(found["Floods"], "reproduction")["head_output"]
-    assert "mean is 1" in output and len(output) < 1_600
+    assert "mean is 1" in output
+    assert len(output) < 1_600
 
 
 @pytest.mark.campaign
@@ -203,7 +205,7 @@ def test_a_slow_setup_leaves_the_review_the_time_to_finish(review):
 @pytest.mark.campaign
 @pytest.mark.parametrize("options", [(), ("--no-sandbox",)])
 def test_pytests_own_words_do_not_hide_an_old_fault_behind_an_editable_install(review, options):
-    commit(review.project, {"src/shop.py": "\n\n" + BEFORE, **PIPELINE})
+    commit(review.project, {"src/shop.py": "\n\n" + BEFORE})
     git(review.project, "switch", "--create", "topic")
     commit(review.project, {"src/shop.py": AFTER})
     install_editably(review.project, "src")
@@ -250,8 +252,10 @@ def test_a_review_with_nothing_to_try_loads_nothing_to_try_it_with(review, model
     models.script = proving([finding("Rounds")], [])
     argv = [COMMAND[0], "-X", "importtime", *COMMAND[1:], "review"]
     ran = subprocess.run(argv, cwd=review.project, env=review.environment, capture_output=True, text=True)
-    assert "Rounds" in ran.stdout and "reproduction.nodes" in ran.stderr
-    assert "reproduction.rig" not in ran.stderr and "workspace.bench" not in ran.stderr
+    assert "Rounds" in ran.stdout
+    assert "reproduction.nodes" in ran.stderr
+    assert "reproduction.rig" not in ran.stderr
+    assert "workspace.bench" not in ran.stderr
 
 
 @pytest.mark.campaign
@@ -262,3 +266,12 @@ def test_a_broken_build_is_reproduced_as_that(review):
     found = review.run([reported], [("Stops", "python shop.py", "has no attribute 'absent'")])["Stops"]
     assert not evidence(found, "reproduction")["built"]
     assert evidence(found, "vetting")["passed"] == ["syntax", "build", "script"]
+
+
+@pytest.mark.campaign
+def test_uncommitted_work_is_tried_as_it_stands(review):
+    commit(review.project, {"shop.py": BEFORE})
+    (review.project / "shop.py").write_text(AFTER)
+    found = review.run([finding("Rounds", suggestion=FIX)], [("Rounds", MEAN, "mean is 1")], "--uncommitted")
+    assert evidence(found["Rounds"], "vetting")["passed"] == ["syntax", "script"]
+    assert (review.project / "shop.py").read_text() == AFTER

@@ -1,8 +1,19 @@
 import pytest
 
+from attractor.checks.reproduction.outputs import Seen
+from attractor.checks.reproduction.suggestions import compared
 from tests.checks.reproduction.trials import AFTER, FIX, MEAN, evidence, finding
 
 LINT = "if grep -n -H TODO *.py; then exit 1; fi"
+TWICE = """digraph review {
+    start [shape=Mdiamond]
+    diff  [type="review.diff"]
+    bugs  [prompt="Your lens is bugs.", tools="report_finding"]
+    once  [type="review.suggestions"]
+    again [type="review.suggestions"]
+    done  [shape=Msquare]
+    start -> diff -> bugs -> once -> again -> done
+}"""
 
 
 def outcome(found):
@@ -11,7 +22,7 @@ def outcome(found):
     return vetting["withdrawn"] or vetting["passed"]
 
 
-def test_a_suggestion_must_parse_and_that_needs_no_bench(review):
+def test_a_suggestion_must_parse_which_is_checked_once_and_needs_no_bench(review):
     files = {
         "crlf.py": ("\ufeffa = 1 + \\\r\n    2\r\n", "a = 2 + \\", "a = ("),
         "a.json": ('{"a": 1}', '{"a": 2}', '{"a": 2,}'),
@@ -22,7 +33,8 @@ def test_a_suggestion_must_parse_and_that_needs_no_bench(review):
     }
     unknown = {"notes.txt": ("a\n", "b", "("), "commented.json": ("// a\n{}", "// b", "(")}
     every = files | unknown
-    review.change(after={path: text for path, (text, _, _) in every.items()}, settings="setup: exit 1")
+    texts = {path: text for path, (text, _, _) in every.items()}
+    review.change({".github/attractor/pr-review.dot": TWICE}, texts, "setup: exit 1")
     found = review.run(
         [
             finding(f"{kind} {path}", 1, path, text, suggestion=suggestion)
@@ -70,3 +82,22 @@ def test_a_suggestion_must_keep_the_build_and_the_lint_and_cure_the_script(revie
 def test_a_command_that_fails_anyway_neither_vouches_for_a_suggestion_nor_withdraws_it(review, settings):
     review.change(settings=settings)
     assert outcome(review.run([finding("Good", suggestion=FIX)])["Good"]) == ["syntax"]
+
+
+@pytest.mark.parametrize(
+    ("head", "then", "comparison"),
+    [
+        ("a.py:3:1: F401 os\nFound 1 error.", "a.py:4:1: F401 os\nFound 1 error.", "no worse"),
+        ("a.py:3:1: F401 os\na.py:9:1: F821 x", "a.py:3:1: F401 os", "no worse"),
+        ("a.py:3:1: F401 os", "a.py:3:1: F821 x", "worse"),
+        ("  3:1  error  Unused  no-unused", "  3:1  error  Unused  no-unused\n" * 2, "worse"),
+        ("error: Failed to spawn: `ruff`", "error: Failed to spawn: `ruff`", "unknown"),
+        (
+            "Error: No config\n    at load (cli.js:3:9)",
+            "Error: No config\n    at load (cli.js:3:9)",
+            "unknown",
+        ),
+    ],
+)
+def test_a_linter_that_already_fails_is_judged_by_its_complaints(head, then, comparison):
+    assert compared(Seen(1, head), Seen(1, then)) == comparison

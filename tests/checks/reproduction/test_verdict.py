@@ -85,13 +85,14 @@ def test_a_mark_needs_the_symptom_in_every_run_at_the_head_and_in_none_at_the_ba
 @given(st.integers(0, 5_000), st.integers(0, 5_000))
 def test_an_excerpt_is_short_and_holds_the_symptom(before, after):
     part = excerpt(f"{'.' * before}wrong total{'.' * after}", "wrong total")
-    assert "wrong total" in part and len(part) <= EXCERPT + 6
+    assert "wrong total" in part
+    assert len(part) <= EXCERPT + 6
 
 
 def test_the_machines_paths_are_taken_out_and_the_projects_own_stay():
-    text = "file:///ci/app/a.js /ci/app/b.py /ci/app /ci/apple /home/me/.cargo/x /opt/py/lib/python3.11/os.py /v1/a"
+    text = "file:///ci/app/a.js /ci/app/b.py /ci/app /ci/apple /home/me/x /opt/py/lib/python3.11/os.py /v1/a"
     assert without_places(text, ["/ci/app"], ["/home/me"]) == (
-        "a.js b.py . /ci/apple …/.cargo/x …/lib/python3.11/os.py /v1/a"
+        "a.js b.py . /ci/apple …/x …/lib/python3.11/os.py /v1/a"
     )
 
 

@@ -12,19 +12,6 @@ from tests.reviewers import results, script
 from tests.standins.launching import launch
 from tests.standins.models import Call
 
-PIPELINE = {
-    ".github/attractor/pr-review.dot": """digraph review {
-    graph [default_fidelity="truncate"]
-    start [shape=Mdiamond]
-    diff  [type="review.diff"]
-    bugs  [prompt="Your lens is bugs.", tools="report_finding"]
-    look  [prompt="${review.findings}\\n${review.proving}", tools="drop_finding, prove_finding"]
-    vet   [type="review.suggestions"]
-    again [type="review.suggestions"]
-    done  [shape=Msquare]
-    start -> diff -> bugs -> look -> vet -> again -> done
-}"""
-}
 BEFORE = """\
 def mean(values):
     return sum(values) / len(values)
@@ -74,7 +61,7 @@ class Review:
 
     def change(self, before=None, after=None, settings=""):
         own = {".github/attractor.yml": settings} if settings else {}
-        commit(self.project, {"shop.py": BEFORE, **PIPELINE, **own, **(before or {})})
+        commit(self.project, {"shop.py": BEFORE, **own, **(before or {})})
         git(self.project, "switch", "--create", "topic")
         commit(self.project, {"shop.py": AFTER, **(after or {})})
 

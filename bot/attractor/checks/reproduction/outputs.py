@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 EXCERPT = 1_500
 SOURCE = "py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|pl|pm|lua|sh|bash|c|cc|cpp|cs|swift|exs?"
 """A pattern for the suffixes of files that are run, and not only read."""
 
-_LIBRARY = re.compile(r"(?<![\w./-])(?:\.\.)*/[^\s\"':]*?/(?=lib(?:64)?/python\d)")
-_GUTTER = re.compile(r"^\s*(?:>\s*)?(?:\d*\s*[|│]\s?)?")
+_LIBRARY = re.compile(r"(?<![\w./-])(?:\.\.)*/[^\s\"':]{0,500}?/(?=lib(?:64)?/python\d)")
+_GUTTER = re.compile(r"^(?:>\s*+)?(?:\d*+\s*+[|│])?")
 _FRAME = re.compile(
     rf'File "|at \S.*(:\d+|<anonymous>)|.*(\.({SOURCE})|node:\S+):\d+(:\d+)?\)?(: in \S+|:)?$|[\W_]*$'
 )
@@ -45,6 +46,7 @@ _BROKEN = re.compile(
 _CODE = re.compile(r"\w\(|\b(assert|raise|throw) ")
 _CANNOT_RUN = (126, 127)
 _DIAGNOSTIC = re.compile(r"\.\w+(:\d+|\(\d+,\d+\))|^\s*\d+:\d+\s|^\W*(error|warn|would reformat)", re.I)
+_CRASH = re.compile(r"\s*(at |File \"|error\b|node:)", re.I)
 _LONGEST_LINE = 2_000
 
 
@@ -71,7 +73,8 @@ def without_places(text: str, checkouts: Sequence[str], others: Sequence[str]) -
     return _LIBRARY.sub("…/", text)
 
 
-def said(output: str, script: str) -> list[str]:
+@lru_cache(maxsize=16)
+def said(output: str, script: str) -> Sequence[str]:
     """The lines, less those in which a traceback or a test runner only quotes the script."""
     own = {line.strip() for line in script.split("\n")}
     return [
@@ -84,7 +87,7 @@ def shows(seen: Seen, script: str, symptom: str) -> bool:
     return bool(seen.exit_code) and " ".join(symptom.split()) in words
 
 
-def breakage(seen: Seen, script: str) -> list[str]:
+def breakage(seen: Seen, script: str) -> Sequence[str]:
     """The lines that say that the script, or the code under it, could not even be run."""
     lines = said(seen.output, script)
     if not seen.built or seen.exit_code in _CANNOT_RUN:
@@ -116,6 +119,11 @@ def diagnostics(output: str) -> Counter[str]:
     return Counter(
         re.sub(r"\d+", "0", _steady(line, _PLACES + _TIMES)) for line in lines if _DIAGNOSTIC.search(line)
     )
+
+
+def did_its_work(linter: Seen) -> bool:
+    """Of one that failed: whether it complained of the code, and didn't only crash or fail to start."""
+    return not breakage(linter, "") and not all(map(_CRASH.match, diagnostics(linter.output)))
 
 
 def excerpt(output: str, around: str = "") -> str:

@@ -94,7 +94,7 @@ class Rig:
                         longest = self._site.script_seconds
                     seen = await self._run(shell, script, longest)
                     output = seen.output.replace(str(shell.scratch), "/tmp")
-                # Every tree is then given the same, so nothing in them can tell two apart.
+                # Both sides get the same builds from here on, so an altered one favours neither.
                 ready.bench.keep_builds(ready.station)
         return Seen(seen.exit_code, self.clean(output))
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import Literal
 
-from attractor.checks.reproduction.outputs import Seen, diagnostics, excerpt
+from attractor.checks.reproduction.outputs import Seen, diagnostics, did_its_work, excerpt
 from attractor.checks.reproduction.rig import Rig, Unavailable, survivable
 from attractor.checks.reproduction.syntax import parse
 from attractor.checks.subject import Subject
@@ -104,7 +104,6 @@ def compared(head: Seen, failed: Seen) -> Literal["worse", "no worse", "unknown"
         return "unknown"
     if head.passed or head.built != failed.built:
         return "worse"
-    complaints = diagnostics(failed.output)
-    if complaints - diagnostics(head.output):
+    if diagnostics(failed.output) - diagnostics(head.output):
         return "worse"
-    return "no worse" if complaints else "unknown"
+    return "no worse" if did_its_work(failed) else "unknown"
