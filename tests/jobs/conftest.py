@@ -27,6 +27,7 @@ class Lane:
         hub.commit("main", PROJECT, signed=True)
         self.issue = hub.open_issue("The mean is rounded down", REPORT)
         self.branch = f"attractor/issue-{self.issue.number}"
+        self.command = None
         self.script()
 
     def script(self, **roles):
@@ -45,7 +46,7 @@ class Lane:
         return self.hub.commit(branch or self.branch, files, "A change by hand")
 
     def wake(self, event, code=0, **variables):
-        job = self.runner.wake(event, variables).run()
+        job = self.runner.wake(event, variables).run(command=self.command)
         assert job.code == code, job.stdout + job.stderr
         return job
 

@@ -10,6 +10,7 @@ import pytest
 from tests.reviewers import AFTER, finding, open_pull, results, role, script
 from tests.standins.github import Symlink
 from tests.standins.models import Call
+from tests.standins.runner import COMMAND
 
 CODING = 'digraph { start -> bugs -> exit; bugs [prompt="Your lens is bugs"] }'
 """A pipeline whose one node has every coding tool, and so a writable checkout."""
@@ -46,7 +47,7 @@ def test_a_command_cannot_read_the_token_or_a_key(hub, models, runner, on_main):
         Call("read_file", {"path": str(path)}) for path in (*planted, ".git/config", "/proc/self/environ")
     ]
     models.script = script(bugs=[commands + reads])
-    job.run()
+    job.run(command=COMMAND)
 
     environment, processes, settings, *_ = seen = results(models)
     assert "PATH=" in environment

@@ -42,7 +42,7 @@ def repeat_the_proof(lane, job):
 
 
 def test_a_label_and_an_approval_give_one_proven_pull_request(lane, tmp_path):
-    hub = lane.hub
+    hub, lane.command = lane.hub, COMMAND  # so each job makes its own imports, and has its own hash order
     job = lane.label()
     assert (job.outputs["result"], lane.pull.draft) == ("waiting", True)
     assert lane.lead.startswith("**Is this the right test?** The failing test is in #2.")
