@@ -12,9 +12,11 @@ from tests.standins.launching import COMMAND, launch
 
 
 @pytest.fixture
-def start(tmp_path):
+def start(tmp_path, tmp_path_factory):
+    home = str(tmp_path_factory.mktemp("home"))
+
     def begin(arguments, command, **variables):
-        environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path / "home"), **variables}
+        environment = {"PATH": os.environ["PATH"], "HOME": home, **variables}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return launch(arguments, command, cwd=tmp_path, env=environment, **pipes)
 
