@@ -22,8 +22,10 @@ _STOPWATCH = Path(__file__).with_name("stopwatch.py")
 _ACTION = [OURS.python, "-I", "-m", "attractor", "action"]
 _CHAT = "openai-compatible/gpt-4o"
 _LARGE = {
-    "100 files": (100, 100),
-    "1,000 files": (1_000, 1_000),
+    "300 files": (300, 300),
+    "3,000 files": (3_000, 3_000),
+    "A new file of 5,000 lines": (10, 10, 5_000),
+    "A new file of 50,000 lines": (10, 10, 50_000),
     "10 files in a repository of 50,000": (10, 50_000),
 }
 
@@ -38,11 +40,11 @@ class Bench:
 
     @classmethod
     @contextmanager
-    def open(cls, files=10, repository_files=10):
+    def open(cls, files=10, repository_files=10, new_lines=0):
         with TemporaryDirectory(prefix="attractor-benchmark-") as name:
             directory = Path(name)
             with GitHubStandIn(directory / "github", validate_replies=False) as hub:
-                subject.commit_change(hub, files, repository_files)
+                subject.commit_change(hub, files, repository_files, new_lines)
                 yield cls(hub, directory)
 
     def action(self, model=_CHAT):
@@ -51,12 +53,10 @@ class Bench:
             reviews = self._hub.reviews(trial.pull)
             trial.require(len(reviews) == 1, "post one review")
             inline = [each for each in reviews[0]["comments"] if subject.FINDING in each["body"]]
-            trial.require(len(inline) == 2, "post both findings inline")
+            trial.require(len(inline) >= 2, "post its findings inline")
             trial.require(any("drop_finding" in each.tools for each in trial.calls), "take a second look")
-            # A diff that is too large to show whole ends as incomplete, and the table says so.
-            unread = "Too large to read" in reviews[0]["body"]
-            trial.require(trial.job.code == int(unread), "succeed")
-            return trial.sample | {"incomplete": unread}
+            trial.require(trial.job.outputs["result"] == "reviewed", "read the whole change")
+            return trial.sample
 
     def unbound_event(self):
         with self._trial(subject.our_model, _CHAT, "push") as trial:

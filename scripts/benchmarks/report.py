@@ -94,7 +94,7 @@ def _other_cases(samples):
     }
     rows = [
         (
-            name + (" (too large to show whole)" if runs[0].get("incomplete") else ""),
+            name,
             *(_figure(_column(runs, key), form) for key, (_, form) in columns.items()),
         )
         for name, runs in samples["others"].items()

@@ -12,11 +12,18 @@ _CHANGED_FUNCTIONS = (2, 9)
 _EXPLANATION = "Nothing bounds the discount, so a voucher worth more than the order gives a total below zero."
 
 
-def commit_change(hub, files, repository_files):
+def commit_change(hub, files, repository_files, new_lines=0):
     """Makes the branch `change`. Each of its files has two hunks, and each hunk is +3 -1."""
     others = {f"lib/part_{n // 200}/unit_{n}.py": _module(n, 1) for n in range(repository_files - files)}
+    if files > 10 or new_lines:
+        others[".github/attractor.yml"] = "budget: {usd: 100}\n"  # so that all of it is read
     hub.commit("main", others | {_path(n): _module(n, _FUNCTIONS) for n in range(files)}, "Add the shop")
-    hub.commit("change", {_path(n): _module(n, _FUNCTIONS, _CHANGED_FUNCTIONS) for n in range(files)}, TITLE)
+    changed = {_path(n): _module(n, _FUNCTIONS, _CHANGED_FUNCTIONS) for n in range(files)}
+    if new_lines:
+        changed["shop/rates.py"] = "".join(
+            f"total_2_rate_{n} = rate({n}, 'standard')\n" for n in range(new_lines)
+        )
+    hub.commit("change", changed, TITLE)
 
 
 def _path(number):

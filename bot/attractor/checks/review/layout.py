@@ -46,7 +46,13 @@ def pieces(file: FileDiff, start: int, size: int) -> Iterator[Piece]:
 
 
 def _piece(file: FileDiff, heading: str, start: int, rows: list[str]) -> Piece:
-    return Piece(file.path, start, "\n".join([f"{heading}, from line {start}" if start else heading, *rows]))
+    return Piece(
+        file.path,
+        start,
+        "\n".join(
+            [f"{heading}\n@@ from line {start}; what comes before is read apart" if start else heading, *rows]
+        ),
+    )
 
 
 def _rows(file: FileDiff) -> Iterator[tuple[int, str]]:
