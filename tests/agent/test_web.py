@@ -19,10 +19,10 @@ from hypothesis import strategies as st
 
 from attractor.agent.builtin import CODING_TOOLS
 from attractor.agent.web import WEB_FETCH, web_tools
-from attractor.agent.web_guard import is_public
 from attractor.agent.web_search import search_service
 from attractor.agent.web_text import readable
 from attractor.record.secrets import Secrets
+from attractor.workspace.addresses import is_public
 from attractor.workspace.sandbox import Sandbox
 from tests.agent.desks import call, desk_at
 from tests.reviewers import open_pull

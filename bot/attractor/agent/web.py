@@ -10,7 +10,9 @@ from urllib.parse import unquote, unquote_plus
 from pydantic import Field
 
 from attractor.agent.tool import AnyTool, Arguments, Desk, Tool, ToolError
-from attractor.agent.web_guard import MOST_BYTES, Page, Policy, get, is_public
+from attractor.agent.web_guard import MOST_BYTES, Page, Policy, get
+from attractor.record.bounds import allows, not_allowed
+from attractor.workspace.addresses import is_public
 
 _MOST_REDIRECTS = 5
 _DECLARED_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
@@ -64,6 +66,8 @@ class _Web:
     @asynccontextmanager
     async def _sending(self, text: str, desk: Desk) -> AsyncIterator[None]:
         sandbox = desk.shell.workspace.sandbox
+        if sandbox and not allows(sandbox.bounds, "web"):
+            raise ToolError(f"{not_allowed('web')} Go on without the web tools.")
         if sandbox and not sandbox.network and not self.allowed:
             raise ToolError(
                 "This run has no network. A maintainer can allow the web tools with `web: true` in "

@@ -5,7 +5,7 @@ import socket
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import TYPE_CHECKING
 
 from attractor.agent.tool import ToolError
@@ -19,20 +19,6 @@ Policy = Callable[[IPv4Address | IPv6Address], bool]
 MOST_BYTES = 2_000_000
 _CONNECT_SECONDS = 8
 _HEADERS = {"User-Agent": "attractor-bot", "Accept-Encoding": "gzip"}
-_GLOBAL_UNICAST = ip_network("2000::/3")
-_NAT64 = ip_network("64:ff9b::/96")
-# Some versions of Python call these global. The first is Azure's host agent, which hosted runners can reach.
-_SPECIAL = ("168.63.129.16/32", "192.0.0.0/24", "192.88.99.0/24", "2001::/23", "2002::/16", "3fff::/20")
-
-
-def is_public(address: IPv4Address | IPv6Address) -> bool:
-    if isinstance(address, IPv6Address):
-        if address.ipv4_mapped or address in _NAT64:
-            return is_public(IPv4Address(address.packed[-4:]))
-        if address not in _GLOBAL_UNICAST:
-            return False
-    special = any(address in ip_network(network) for network in _SPECIAL)
-    return address.is_global and not address.is_multicast and not special
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from html.parser import HTMLParser
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from attractor.agent.tool import ToolError
-from attractor.agent.web_guard import Policy, get, is_public
+from attractor.agent.web_guard import Policy, get
+from attractor.workspace.addresses import is_public
 
 _MOST_RESULTS = 8
 _LONGEST_PART = 500

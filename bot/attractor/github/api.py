@@ -14,6 +14,7 @@ from githubkit.typing import RetryOption
 from attractor import __version__
 from attractor.github.access import Access
 from attractor.record.faults import Fault, Outage
+from attractor.record.token import BadCredentials
 
 ACTIONS_LOGIN = "github-actions[bot]"
 APPS = "refs/attractor/apps/"
@@ -41,17 +42,6 @@ class Forbidden(Refused):
 
 class Rejected(Refused):
     """GitHub understood the request, and won't take what it holds."""
-
-
-class BadCredentials(Fault):
-    def __init__(self, said: str, renewable: bool) -> None:
-        remedy = (
-            "A new one was refused too: check that the App is still installed"
-            if renewable
-            else "It is wrong or has expired: check GITHUB_TOKEN"
-        )
-        super().__init__(f"GitHub refused the token. {remedy}.")
-        self.said = said
 
 
 class NoAnswer(Outage):

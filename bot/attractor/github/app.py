@@ -14,10 +14,10 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from attractor.github.access import Access, addresses
-from attractor.github.api import Api, BadCredentials, Refused
+from attractor.github.api import Api, Refused
 from attractor.record.faults import Fault
 from attractor.record.secrets import MINTED
-from attractor.record.token import Minted, Token
+from attractor.record.token import BadCredentials, Minted, Token
 
 PERMISSIONS = {
     "contents": "write",

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from attractor.llm.model import KEY_FILE, PRICED_AS, Endpoint, Model
+from attractor.record.bounds import check_model
 from attractor.record.faults import Fault, did_you_mean
 
 Family = Literal["anthropic", "openai", "gemini", "other"]
@@ -157,6 +158,7 @@ def find_endpoint(model: str | None, environment: Mapping[str, str]) -> Endpoint
         provider_name, name = split_model(model)
     except ValueError as error:
         raise Fault(f"The model {error}") from None
+    check_model(f"{provider_name}/{name}", environment)
     provider = _PROVIDERS[provider_name]
 
     def needed(*variables: str, remedy: str = "", fault: type[Fault] = Fault) -> tuple[str, str]:

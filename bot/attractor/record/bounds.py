@@ -4,8 +4,12 @@ They travel in the job's environment, which reaches everything that they bind. A
 """
 
 import json
+import re
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
+
+from attractor.record.faults import Fault
 
 VARIABLE = "ATTRACTOR_BOUNDS"
 
@@ -41,8 +45,7 @@ class Bounds(NamedTuple):
         return [value for given, value in self.grants if given == kind]
 
 
-def allows(environment: Mapping[str, str], kind: str, value: object = "") -> bool:
-    bounds = Bounds.of(environment)
+def allows(bounds: Bounds | None, kind: str, value: object = "") -> bool:
     return bounds is None or str(value) in bounds.granted(kind)
 
 
@@ -50,3 +53,18 @@ def not_allowed(kind: str, value: object = "") -> str:
     """The cause and the remedy."""
     grant = f"{kind}={value}" if value else kind
     return f"This server does not allow {grant} for this repository. Its operator can, in ATTRACTOR_ALLOW."
+
+
+def check_model(model: str, environment: Mapping[str, str]) -> None:
+    """The operator's own models always pass, and so does any other unless some are granted."""
+    bounds = Bounds.of(environment)
+    own = [
+        environment.get(name, "").strip().lower() for name in ("ATTRACTOR_MODEL", "ATTRACTOR_FALLBACK_MODEL")
+    ]
+    if bounds is None or model.lower() in own:
+        return
+    # Some providers take the name as part of an address, to which the operator's key is sent.
+    if ".." in model or not re.fullmatch(r"[\w.:@*/+-]+", model, re.ASCII):
+        raise Fault(f'"{model}" is no name of a model. Use letters, digits and . : @ / + - alone.')
+    if not any(fnmatchcase(model.lower(), pattern) for pattern in bounds.granted("model") or ["*"]):
+        raise Fault(not_allowed("model", model))

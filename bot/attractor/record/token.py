@@ -7,9 +7,20 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from attractor.record.faults import Outage
+from attractor.record.faults import Fault, Outage
 
 _SPARE_SECONDS = 600
+
+
+class BadCredentials(Fault):
+    def __init__(self, said: str, renewable: bool) -> None:
+        remedy = (
+            "A new one was refused too: check that the App is still installed"
+            if renewable
+            else "It is wrong or has expired: check GITHUB_TOKEN"
+        )
+        super().__init__(f"GitHub refused the token. {remedy}.")
+        self.said = said
 
 
 class Minted(NamedTuple):

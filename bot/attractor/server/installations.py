@@ -1,6 +1,7 @@
 """From a repository on which the App is installed to all that a job needs to work on it."""
 
 import asyncio
+import shutil
 import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -33,26 +34,34 @@ async def equipped(
     async with App.of(config.environment).access(repository, installation) as access:
         async with Api.open(access) as api:
             found = (await api.request("GET", "")).json()
-        with temporary_files_in(directory) as temporary:
+        with temporary_files_in(directory), _vacant(directory / "checkout") as checkout:
             source = Source(found["id"], found["clone_url"], found["default_branch"])
-            origin = await mirrors.clone(source, access.token, temporary / "checkout")
+            origin = await mirrors.clone(source, access.token, checkout)
             await _enrol(access.login, origin)
             await asyncio.to_thread(mirrors.evict, config.mirror_days * _DAY_SECONDS)
             yield Runner(access, origin.repository.root, environment, directory / "runs", emit)
 
 
 @contextmanager
-def temporary_files_in(directory: Path) -> Iterator[Path]:
-    """Gives a directory for the block, beside which this whole process makes its temporary files."""
+def temporary_files_in(directory: Path) -> Iterator[None]:
+    """Those of this whole process, for the block."""
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     before = tempfile.tempdir
-    with tempfile.TemporaryDirectory(prefix="work-", dir=directory, ignore_cleanup_errors=True) as name:
-        tempfile.tempdir = str(Path(name, "temporary"))
-        Path(tempfile.tempdir).mkdir()
+    with tempfile.TemporaryDirectory(prefix="temporary-", dir=directory, ignore_cleanup_errors=True) as name:
+        tempfile.tempdir = name
         try:
-            yield Path(name)
+            yield
         finally:
             tempfile.tempdir = before
+
+
+@contextmanager
+def _vacant(path: Path) -> Iterator[Path]:
+    shutil.rmtree(path, ignore_errors=True)
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 async def _enrol(login: str, origin: Origin) -> None:

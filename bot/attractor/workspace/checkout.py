@@ -1,15 +1,18 @@
 """The tree that an agent works in, and the bounds on what runs there."""
 
+import math
 import shutil
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
 
+from attractor.record.bounds import Bounds
 from attractor.record.faults import Fault
 from attractor.workspace.files import FileRefused, Files
+from attractor.workspace.limits import Watch, sized
 from attractor.workspace.process import MAX_OUTPUT_BYTES, Observation, observe
 from attractor.workspace.sandbox import SCRATCH, Mount, Sandbox, refusal
 from attractor.workspace.services import forwarding
@@ -138,10 +141,17 @@ class Shell:
                     on_output=on_output,
                 )
             mounts = [*space.mounts, *self.mounts]
-            sandbox = space.sandbox
-            async with forwarding(() if sandbox.network else sandbox.services) as hold:
+            async with AsyncExitStack() as stack:
+                sandbox, guard = space.sandbox, None
+                if bounds := sandbox.bounds:
+                    sandbox, environment = await _by_proxy(sandbox, bounds, environment, stack)
+                    environment = sized(environment, bounds.limits)
+                    seconds = min(math.inf if seconds is None else seconds, bounds.limits.minutes * 60)
+                    watch = Watch(bounds.limits, self._writable(mounts))
+                    guard = watch.until_passed
+                hold = await stack.enter_async_context(forwarding(sandbox.ports))
                 with sandbox.confine(files, self.writable, self.scratch, mounts, environment, hold) as launch:
-                    return await observe(
+                    seen = await observe(
                         [*launch.argv, *argv],
                         Path("/"),
                         {},
@@ -153,8 +163,29 @@ class Shell:
                         on_end=on_end,
                         on_output=on_output,
                         confined=True,
+                        guard=guard,
                     )
+            if bounds:
+                await watch.check_disk()
+            return seen
         except (OSError, ValueError) as error:
             code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
             said = f"The command was not started: {error}.\n"
             return Observation(code, "", said) if split else Observation(code, said)
+
+    def _writable(self, mounts: Sequence[Mount]) -> list[Path]:
+        files = self.workspace.files
+        trees = [place.root for place in (files, *files.others) if self.writable]
+        return [self.scratch, *trees, *(mount.source for mount in mounts if mount.writable)]
+
+
+async def _by_proxy(
+    sandbox: Sandbox, bounds: Bounds, environment: dict[str, str], stack: AsyncExitStack
+) -> tuple[Sandbox, dict[str, str]]:
+    """For a command that is due the network, where it may not have this machine's."""
+    if not sandbox.network or sandbox.shares_network:
+        return sandbox, environment
+    from attractor.workspace.egress import proxy, through
+
+    port = await stack.enter_async_context(proxy(bounds.granted("host")))
+    return replace(sandbox, relay=port), through(port, environment)

@@ -21,6 +21,7 @@ class _Process(NamedTuple):
     session: int
     born: int
     """With the id, it tells a process from a later one that got the same id."""
+    threads: int
 
 
 class Descendants:
@@ -49,13 +50,13 @@ class Descendants:
 
     def kill(self, leader: int) -> None:
         """A sandbox needs none of this, since its processes end with it."""
-        killed: set[_Process] = set()
+        killed: set[tuple[int, int]] = set()
         for _ in range(0 if self._confined else _MOST_ROUNDS):
-            if not (found := set(self._find(leader)) - killed):
+            if not (found := [one for one in self._find(leader) if (one.pid, one.born) not in killed]):
                 break
             for process in found:
                 _send(process, signal.SIGKILL)
-            killed |= found
+            killed |= {(process.pid, process.born) for process in found}
 
     def _running(self, leader: int) -> bool:
         if not Path("/proc/self/stat").exists():
@@ -90,6 +91,11 @@ class Descendants:
         return False
 
 
+def tree_of(leader: int) -> dict[int, int]:
+    """The processes of a sandbox, each with the number of its threads."""
+    return {process.pid: process.threads for process in Descendants(confined=True)._find(leader)}
+
+
 def signal_group(leader: int, number: int) -> bool:
     """Whether the group had a process."""
     with suppress(ProcessLookupError, PermissionError):
@@ -110,5 +116,6 @@ def _processes() -> Iterator[_Process]:
             state, parent, group, session, *rest = (
                 (directory / "stat").read_bytes().rpartition(b")")[2].split()
             )
-            if state != b"Z":
-                yield _Process(int(directory.name), int(parent), int(group), int(session), int(rest[15]))
+            born, threads = int(rest[15]), int(rest[13])
+            if state != b"Z" or threads > 1:  # its other threads may outlive its first
+                yield _Process(int(directory.name), int(parent), int(group), int(session), born, threads)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
+from attractor.record.bounds import VARIABLE as BOUNDS
 from attractor.record.faults import Fault
 from attractor.record.secrets import HELD_BY_THE_BOT
 from attractor.workspace import git_settings, toolchains
@@ -156,7 +157,7 @@ def trusted_variables(environment: Mapping[str, str], *roots: Path) -> dict[str,
     safe = [
         str(path) for path in entries if path.is_absolute() and not toolchains.passes_through(path, [*roots])
     ]
-    kept = {name: value for name, value in environment.items() if name.startswith(_FOR_GIT)}
+    kept = {name: value for name, value in environment.items() if name.startswith((*_FOR_GIT, BOUNDS))}
     return kept | {"PATH": ":".join(safe) or os.defpath}
 
 

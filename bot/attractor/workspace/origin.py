@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from attractor.record.faults import Fault, Outage
 from attractor.record.secrets import basic_credentials
-from attractor.record.token import Token
+from attractor.record.token import BadCredentials, Token
 from attractor.workspace.git import Git, GitError
 from attractor.workspace.repository import Repository
 
@@ -113,6 +113,10 @@ class Origin:
             try:
                 return await self._ask(*arguments)
             except GitError as error:
+                if any(words in error.said for words in _BAD_CREDENTIALS):
+                    raise BadCredentials(error.said, bool(self.token and self.token.mint)) from None
+                if "error: 429" in error.said or "HTTP 429" in error.said:
+                    raise Outage("Origin's rate limit is used up. Run the job again later.") from None
                 if not _passing(error):
                     raise Fault(
                         f"Could not fetch from origin ({error.said}). Check that the job's permissions "

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryFile
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from attractor.workspace.descendants import Descendants, signal_group
 
 MAX_OUTPUT_BYTES = 30_000
 _BUFFER_BYTES = 4_000_000
 _DRAIN_SECONDS = 0.5
+_KILLED = 128 + signal.SIGKILL
 
 T = TypeVar("T")
 
@@ -101,12 +102,14 @@ async def observe(
     on_end: Callable[[Observation], None] | None = None,
     on_output: Callable[[bytes], None] | None = None,
     confined: bool = False,
+    guard: Callable[[int], Awaitable[str]] | None = None,
 ) -> Observation:
     """It ends when the command does, even if something that it started still holds the pipes.
 
     `on_end` gets what was captured, even when a cancellation means that nothing is returned.
     `on_output` gets all of standard output, as it arrives.
     `confined` says that `argv` starts a sandbox.
+    `guard` is given the process's id. If it returns, the command is killed, and its last words are those.
     """
     descendants = Descendants(confined)
     with descriptor_of(stdin) as source:
@@ -121,13 +124,18 @@ async def observe(
             pass_fds=descriptors,
         )
         transport, watch = await _started(starting, lambda started: _abandon(started[0]))
-    exit_code = None
+    exit_code, last_words = None, ""
+    guarding = asyncio.ensure_future(guard(transport.get_pid())) if guard else asyncio.Future()
     try:
-        await asyncio.wait([watch.exited], timeout=seconds)
+        endings: list[asyncio.Future[Any]] = [watch.exited, guarding]
+        await asyncio.wait(endings, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         exit_code = transport.get_returncode()
-        if exit_code is None:
+        if guarding.done() and exit_code is None:
+            exit_code, last_words = _KILLED, f"\n{guarding.result()}\n"
+        elif exit_code is None:
             await descendants.ask_to_end(transport.get_pid())
     finally:
+        guarding.cancel()
         if exit_code is None:
             descendants.kill(transport.get_pid())
         _kill_group(transport.get_pid())
@@ -135,6 +143,7 @@ async def observe(
             await asyncio.wait([watch.drained], timeout=_DRAIN_SECONDS)
         finally:
             transport.close()
+            watch.streams[2 if split else 1].add(last_words.encode())
             seen = Observation(exit_code, watch.streams[1].text(), watch.streams[2].text())
             if on_end:
                 on_end(seen)

@@ -8,9 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from attractor.record.bounds import Bounds, allows
 from attractor.record.faults import Fault
 from attractor.workspace import toolchains
 from attractor.workspace.files import Files, directory_at
+from attractor.workspace.limits import MB, by_the_kernel
+from attractor.workspace.masks import masks, outside
 from attractor.workspace.process import descriptor_of, observe
 
 SCRATCH = Path("/tmp")
@@ -53,7 +56,8 @@ class Hold(NamedTuple):
 
 
 def clean_environment(environment: Mapping[str, str], passed: Sequence[str]) -> dict[str, str]:
-    names = (*toolchains.VARIABLES, *passed)
+    bounds = Bounds.of(environment)
+    names = (*toolchains.VARIABLES, *(name for name in passed if allows(bounds, "env", name)))
     home = environment.get("HOME", "/").rstrip("/") or "/home/sandbox"
     return {"PATH": os.defpath, "HOME": home, **_QUIET_TOOLS} | {
         name: environment[name] for name in names if name in environment
@@ -71,6 +75,10 @@ class Sandbox:
     """Whether a command may make user namespaces of its own."""
     services: tuple[int, ...] = ()
     """TCP ports of this machine's loopback that a command reaches even without the network."""
+    relay: int | None = None
+    """One more such port, on which the bot itself listens."""
+    bounds: Bounds | None = None
+    """A server's. They outrank `network` and `services`, which a repository asks for."""
 
     @classmethod
     def on_this_machine(cls, environment: Mapping[str, str], private: list[Path]) -> "Sandbox":
@@ -82,10 +90,24 @@ class Sandbox:
                 "sudo apt-get install bubblewrap). It runs on Linux only."
             )
         home = Path(clean_environment(environment, ())["HOME"])
-        return cls(program, home, toolchains.readable(environment, home, private), private)
+        bounds, readable = Bounds.of(environment), toolchains.readable(environment, home, private)
+        # In a namespace of its own, a command could mount memory that no limit counts.
+        return cls(program, home, readable, private, nesting=bounds is None, bounds=bounds)
+
+    @property
+    def shares_network(self) -> bool:
+        return self.network and allows(self.bounds, "network")
+
+    @property
+    def ports(self) -> list[int]:
+        """Those that have to be carried into the sandbox."""
+        services = [port for port in self.services if allows(self.bounds, "service", port)]
+        return [] if self.shares_network else [*services, *filter(None, [self.relay])]
 
     async def sealed(self) -> "Sandbox":
         """Also forbids user namespaces, if bubblewrap can. In one, a command could move a mount point."""
+        if not self.nesting:
+            return self
         argv = [self.program, *_ISOLATION, *_NO_NESTING, *self._system(), "/bin/sh", "-c", ":"]
         return replace(self, nesting=(await observe(argv, Path("/"), {}, 30)).exit_code != 0)
 
@@ -117,7 +139,7 @@ class Sandbox:
                     passed.append(opened.enter_context(directory_at(mount.below, path)))
                     options += ["--ro-bind-fd", str(passed[-1]), mount.target]
                 except OSError:  # it was removed, or swapped for a link
-                    options += ["--tmpfs", mount.target]
+                    options += [*self._tmpfs(), mount.target]
             for path in (place.shown_as / path for place in places for path in place.hidden):
                 options += ["--tmpfs", path, "--remount-ro", path]
             options += ["--remount-ro", "/", "--chdir", files.directory]
@@ -129,25 +151,38 @@ class Sandbox:
             opened.callback(os.close, held)
             argv = ["/bin/sh", "-c", _GUARD, str(lifeline), self.program]
             argv += ["--sync-fd", str(lifeline), "--args", str(listed), "--"]
+            argv += by_the_kernel(self.bounds.limits) if self.bounds else []
             # --new-session would take the sandbox's first process out of the group that the guard kills.
             argv.append(shutil.which("setsid", path=os.defpath) or "setsid")
             yield Launch(argv, [lifeline, listed, *passed])
 
     def _machine(self, scratch: Path, targets: Sequence[Path]) -> Iterator[str | Path]:
         yield from (*_ISOLATION, "--dev", "/dev", "--proc", "/proc", *self._system())
-        yield from ["--share-net"] if self.network else []
+        secret = self.bounds.hidden if self.bounds else ()
+        system = (path for path in map(Path, toolchains.SYSTEM) if not path.is_symlink())
+        yield from masks(system, secret, self._tmpfs())
+        yield from (*self._tmpfs(roomy=True), "/dev/shm", "--remount-ro", "/dev") if self.bounds else ()
+        yield from ["--share-net"] if self.shares_network else []
         yield from () if self.nesting else _NO_NESTING
         yield from ("--bind", scratch, SCRATCH)
         # Mount points must not lie in the scratch: a command could swap one for a link to anywhere.
         targets = (self.home, *self.readable, *targets)
         for top in sorted({Path(*path.parts[:3]) for path in targets if SCRATCH in path.parents}):
-            yield from ("--tmpfs", top)
+            yield from (*self._tmpfs(), str(top))
         if self.home != SCRATCH:
-            yield from ("--tmpfs", self.home)
-        for path in self.readable:
+            yield from (*self._tmpfs(roomy=True), str(self.home))
+        readable = outside(self.readable, secret) if secret else self.readable
+        for path in readable:
             yield from ("--ro-bind", path, path)
+        yield from masks(readable, secret, self._tmpfs())
         for path in self._hidden():
-            yield from ("--tmpfs", path)
+            yield from (*self._tmpfs(), str(path))
+
+    def _tmpfs(self, roomy: bool = False) -> list[str]:
+        """What is written there takes memory that no process holds."""
+        if self.bounds is None:
+            return ["--tmpfs"]
+        return ["--size", str(self.bounds.limits.memory_mb * MB // 2 if roomy else MB), "--tmpfs"]
 
     def _system(self) -> Iterator[str]:
         for path in map(Path, toolchains.SYSTEM):

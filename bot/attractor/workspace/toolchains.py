@@ -37,12 +37,12 @@ def readable(environment: Mapping[str, str], home: Path, private: list[Path]) ->
         if path.is_absolute() and os.access(path, os.R_OK)
     }
     guarded = [home, *private, *(Path(environment[name]) for name in ("RUNNER_TEMP",) if name in environment)]
+    holding_secrets = {step for real in map(Path.resolve, guarded) for step in (real, *real.parents)}
     kept = [Path(name) for name in SYSTEM]
     for path in sorted(found):
-        real = path.resolve()
-        holds_secrets = any(other.resolve().is_relative_to(real) for other in guarded)
-        covered = any(path.is_relative_to(other) for other in kept) or passes_through(path, private)
-        if not holds_secrets and not covered and ".." not in path.parts:
+        if ".." in path.parts or _is_within(path, kept):
+            continue
+        if path.resolve() not in holding_secrets and not passes_through(path, private):
             kept.append(path)
     return kept[len(SYSTEM) :]
 
@@ -50,7 +50,13 @@ def readable(environment: Mapping[str, str], home: Path, private: list[Path]) ->
 def passes_through(path: Path, directories: list[Path]) -> bool:
     """Whether the way to a path enters one of these, so that whoever writes there decides what it is."""
     steps = [path, *(Path(os.path.realpath(step)) for step in (path, *path.parents))]
-    return any(step.is_relative_to(directory) for step in steps for directory in directories)
+    return any(_is_within(step, directories) for step in steps)
+
+
+def _is_within(path: Path, directories: list[Path]) -> bool:
+    """For absolute paths. `is_relative_to` is far slower, and a run asks this very often."""
+    parts = path.parts
+    return any(parts[: len(other.parts)] == other.parts for other in directories)
 
 
 def _candidates(environment: Mapping[str, str], home: Path, private: list[Path]) -> Iterator[Path]:

@@ -9,10 +9,12 @@ from attractor.github.issues import Issues
 from attractor.github.models import Home
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Runner
+from attractor.record.bounds import Bounds, allows, not_allowed
 from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets
 from attractor.runs.settings import PATHS, Settings
 from attractor.runs.trusted import Trusted
+from attractor.workspace import toolchains
 from attractor.workspace.origin import Origin, fetch_contents, tracking_ref
 from attractor.workspace.repository import Repository
 
@@ -41,6 +43,7 @@ class Setting:
         await fetch_contents(origin.git, default)
         try:
             trusted, unreadable = await Trusted.at(repository, default), None
+            _check_allowed(trusted.settings, runner)
         except Fault as fault:
             trusted, unreadable = Trusted(Settings(), "", {}), fault
         return cls(runner, api, issues, Pulls(api), home, origin, trusted, began, unreadable)
@@ -55,3 +58,12 @@ class Setting:
     @property
     def secrets(self) -> Secrets:
         return Secrets.of(self.runner.environment, self.trusted.settings.env)
+
+
+def _check_allowed(settings: Settings, runner: Runner) -> None:
+    """A server withholds these anyway, and tests that then failed would not say why."""
+    bounds = Bounds.of(runner.environment)
+    asked = [("env", name) for name in settings.env if name not in toolchains.VARIABLES]
+    asked += [("service", str(port)) for port in settings.services]
+    if refused := [not_allowed(kind, value) for kind, value in asked if not allows(bounds, kind, value)]:
+        raise Fault("\n".join(f"{PATHS[0]}: {reason}" for reason in refused))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from attractor.graph.model import Graph, Node
 from attractor.llm.model import Endpoint
+from attractor.record.bounds import Bounds, allows, not_allowed
 from attractor.record.faults import Fault
 from attractor.workers.programs.choice import objections, setting
 from attractor.workspace.checkout import DEPENDENCIES
@@ -63,6 +64,8 @@ class Programs:
         has = f'"{node.id}" has the worker {worker}'
         if self.forbidden:
             raise Fault(f"{has}, {self.forbidden}")
+        if not allows(Bounds.of(self.environment), "workers"):
+            raise Fault(f"{has}. {not_allowed('workers')}")
         for cause, remedy in objections(graph, node, worker):
             raise Fault(f"{cause} {remedy}")
         endpoint = self.endpoint_of(node)

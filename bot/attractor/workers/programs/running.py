@@ -115,7 +115,7 @@ async def _confined(
     sandbox = shell.workspace.sandbox
     assert sandbox, "a run without a sandbox clears no program"
     readable = [*sandbox.readable, *cleared.installation]
-    sandbox = replace(sandbox, network=False, services=(relay.port,), readable=readable)
+    sandbox = replace(sandbox, network=False, services=(), relay=relay.port, readable=readable)
     with TemporaryDirectory(prefix="attractor-", ignore_cleanup_errors=True) as directory:
         for name, text in files.items():
             Path(directory, name).write_text(text, encoding="utf-8", errors="replace")
