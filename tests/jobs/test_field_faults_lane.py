@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -89,6 +90,25 @@ def test_a_fork_whose_branch_has_a_namesake_here_is_read_at_its_own_head_and_nev
     assert "namesake" not in lane.models.requests[0].prompt
     assert "from a fork" in lane.said("notice", pull)[0]
     assert (hub.refs(), pushed(hub)) == (refs, [])
+
+
+def test_a_token_that_expires_during_a_run_is_named_and_the_next_job_has_the_work(lane):
+    def expire(_):
+        lane.hub.revoke(lane.runner.lane_token)
+        return act({"OTHER": "tidy"})
+
+    lane.bind(TWICE, replies=[act({"NOTE": "rough"}), expire, act({"OTHER": "tidy"})])
+    event = lane.hub.label(lane.issue, "note")
+    job = lane.wake(event, 1, **QUICK)
+    assert "Traceback" not in job.stderr
+    assert ("expired" in job.stderr, "expired" in job.summary) == (True, True), job.stderr
+    [patch] = re.findall(r"^```diff\n(.*?)^```", job.summary, re.DOTALL | re.MULTILINE)
+    git.output(job.checkout, "apply", stdin=patch.encode())
+    assert [(job.checkout / name).read_text() for name in ("NOTE", "OTHER")] == ["rough", "tidy"]
+    assert (Path(job.outputs["run-directory"]) / "journal.jsonl").exists()
+    lane.runner.lane_token = lane.hub.token(contents="write", issues="write")
+    assert lane.wake(event, **QUICK).outputs["result"] == "finished"
+    assert (lane.file("NOTE"), lane.file("OTHER"), len(lane.models.requests)) == ("rough", "tidy", 3)
 
 
 @pytest.mark.parametrize(

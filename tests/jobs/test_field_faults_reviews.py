@@ -183,3 +183,10 @@ def test_a_rate_limit_without_retry_after_is_waited_out_for_a_minute_and_then_fo
     first, second = limit.waits
     assert (first >= 60, second >= 120) == (True, True)
     assert [len(review["comments"]) for review in hub.reviews(found)] == [1]
+
+
+def test_a_rate_limit_on_git_is_named_and_not_asked_again(hub, runner, found):
+    job = runner.job(found)
+    hub.fail("GET", "/info/refs$", 429, times=None)
+    assert (job.run().code, "rate limit" in job.stderr) == (1, True)
+    assert [one.status for one in hub.git_requests].count(429) == 1
