@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from attractor.checks.review.known import Known
 from attractor.checks.review.settling import Settlement
+from attractor.record.evidence import vetting_in
 from attractor.record.proposals import Finding
 from attractor.record.result import Result
 from attractor.record.secrets import REDACTED, Secrets
@@ -78,6 +79,8 @@ class ReviewText:
         # Applying a suggestion that has had a secret cut out of it would commit the placeholder.
         intact = finding.suggestion is not None and REDACTED not in self.secrets.redact(finding.suggestion)
         fix = finding.suggestion if intact else None
+        # A run that ended early may not have got as far as checking it.
+        suggest = suggest and (self.result.state == "finished" or vetting_in(finding.evidence) is not None)
         agreement = figures.agreement(self.result, finding)
         return self._render(
             "finding", finding=finding, fix=fix, suggest=suggest and intact, link=link, agreement=agreement

@@ -152,12 +152,12 @@ def test_a_reviewer_that_failed_is_named_and_never_reads_as_no_findings(
 
 def test_findings_say_so_when_the_second_look_failed(hub, models, runner):
     pull = open_pull(hub)
-    models.script = script(bugs=[[finding()]], second_look=[Refuse(503)])
+    models.script = script(bugs=[[finding(suggestion="value_5 = (")]], second_look=[Refuse(503)])
     runner.job(pull).run()
     (review,) = hub.reviews(pull)
     assert "`second_look` was stopped" in review["body"]
     assert "may not have had a second look" in review["body"]
-    assert len(review["comments"]) == 1
+    assert ["```suggestion" in comment["body"] for comment in review["comments"]] == [False]
 
 
 @pytest.mark.parametrize("reply", [Refuse(500), Say("No.", stop="refusal")])

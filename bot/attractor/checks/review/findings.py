@@ -134,6 +134,8 @@ def _suggestion(call: ReportFinding, original: list[str]) -> tuple[str | None, s
 
 def _restated(earlier: Finding, again: Finding) -> Finding:
     """A reviewer may correct its own report. Between two reviewers, the order of arrival doesn't count."""
+    if earlier.part:
+        return earlier  # it has had its second look, in an earlier part
     if earlier.reviewers == again.reviewers:
         return again
     kept = min(earlier, again, key=lambda item: (item.rank, item.suggestion is None, item.body))
