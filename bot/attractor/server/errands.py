@@ -38,6 +38,7 @@ class Errand(BaseModel):
 
 
 async def run_on_issue(errand: Errand, archive: Archive, runner: Runner) -> Report:
+    relayed = Relayed(errand.id, errand.by, errand.run_key, errand.question, errand.answer)
     taken, reason = False, "Its job was stopped."
 
     def emit(event: Event) -> None:
@@ -46,14 +47,13 @@ async def run_on_issue(errand: Errand, archive: Archive, runner: Runner) -> Repo
         runner.emit(event)
 
     try:
-        relayed = Relayed(errand.id, errand.by, errand.run_key, errand.question, errand.answer)
         report = await attend(errand.number, replace(runner, emit=emit), relayed)
         reason = report.message
     except Fault as fault:
         reason = str(fault)
         raise
     finally:
-        if not taken:
+        if not taken and not relayed.repeated:
             reason = Secrets.of(runner.environment).redact(reason)
             await asyncio.to_thread(
                 Requests(archive.engine).refuse, errand.run, errand.id, errand.kind, reason

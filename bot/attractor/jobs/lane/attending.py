@@ -61,7 +61,7 @@ async def _attend(number: int, setting: Setting, relayed: Relayed | None = None)
             wishes = await _wishes(thread, lease, setting)
             if relayed and not (relay := Relay(relayed, setting, lease)).must_wait(thread, wishes):
                 if relay.was_taken(thread):
-                    relayed = None
+                    relayed.repeated, relayed = True, None
                 elif not relay.applies:
                     await relay.refuse(thread)
                     reports.append(Report("skipped", "The run had moved on by then.", ok=True))

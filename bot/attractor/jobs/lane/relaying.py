@@ -20,7 +20,7 @@ from attractor.runs.directory import question_key, run_key
 from attractor.views.account import templates
 
 
-@dataclass(frozen=True)
+@dataclass
 class Relayed:
     id: str
     by: str
@@ -30,6 +30,8 @@ class Relayed:
     """The key of the question that was shown."""
     answer: str | None = None
     """None cancels the run."""
+    repeated: bool = False
+    """Set on finding that an earlier try of its job has taken it."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,6 @@ class Relay:
         return self.relayed.answer is not None and bool(wishes or (ticket and ticket.due))
 
     def was_taken(self, thread: Thread) -> bool:
-        """By an earlier try of this job."""
         said = thread.latest("reply", key=self._key)
         return bool(said and thread.latest("notice", key=f"comment-{said.comment.id}"))
 

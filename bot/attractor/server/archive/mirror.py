@@ -111,7 +111,7 @@ class Mirror:
             self._followed = _Followed(self._origin, event.directory)
         if isinstance(event, RunLetGo):
             run = writing.run_id(self._origin.repository, event.key)
-            self._writes.append(partial(writing.close, run=run, state="ended", note=event.reason))
+            self._writes.append(partial(writing.let_go, run=run, note=event.reason))
         elif self._followed:
             self._followed.hear(event)
         if isinstance(event, Ended | RunSeen):

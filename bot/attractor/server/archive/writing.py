@@ -91,6 +91,11 @@ def close(connection: Connection, run: str, state: str, note: str) -> None:
         tell(connection, run, [told(f"Pipeline{state.title()}", error=note)])
 
 
+def let_go(connection: Connection, run: str, note: str) -> None:
+    asked = connection.scalar(revise(run).returning(cancel_asked()))
+    close(connection, run, "cancelled" if asked else "ended", note)
+
+
 def _charge(connection: Connection, batch: Batch) -> None:
     spending = tables.spending
     for (stretch, day), usage in batch.sums.items():
