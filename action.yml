@@ -32,6 +32,11 @@ inputs:
   dry-run:
     description: Set to true to print what would be posted, and post nothing.
     default: "false"
+  run-page:
+    description: >-
+      What the run's page holds, which is uploaded as an artifact: full, summary (no prompts,
+      conversations or diffs) or none. auto is full in a private repository, and summary in a public one.
+    default: auto
 
 outputs:
   result:
@@ -54,6 +59,9 @@ outputs:
   run-directory:
     description: The directory with the run's journal and transcripts.
     value: ${{ steps.bot.outputs.run-directory }}
+  run-page:
+    description: The file with the run's page. Empty if none was written.
+    value: ${{ steps.page.outputs.file }}
 
 runs:
   using: composite
@@ -94,3 +102,35 @@ runs:
           esac
         done
         exec "$RUNNER_TEMP/attractor-venv/bin/python" -I -m attractor action "${flags[@]}"
+
+    # These come after all is posted, and can't fail the job.
+    - name: Write the run's page
+      id: page
+      if: ${{ !cancelled() && steps.bot.outputs.run-directory != '' && inputs.run-page != 'none' }}
+      continue-on-error: true
+      shell: bash
+      env:
+        RUN_DIRECTORY: ${{ steps.bot.outputs.run-directory }}
+        CONTENT: ${{ inputs.run-page }}
+        PRIVATE: ${{ github.event.repository.private }}
+      # Anyone who is signed in to GitHub can download a public repository's artifacts.
+      run: |
+        case "${CONTENT,,}/$PRIVATE" in
+          full/* | auto/true) flags=() ;;
+          summary/* | auto/* | /*) flags=(--no-logs) ;;
+          none/*) exit ;;
+          *) echo "::error::The run-page input must be auto, full, summary or none." && exit 2 ;;
+        esac
+        file="$RUNNER_TEMP/attractor-run-${RUN_DIRECTORY##*/}.html"
+        "$RUNNER_TEMP/attractor-venv/bin/python" -I -m attractor trace --html "${flags[@]}" -o "$file" "$RUN_DIRECTORY"
+        echo "file=$file" >> "$GITHUB_OUTPUT"
+        install -D -m 644 "$GITHUB_ACTION_PATH/scripts/upload-page.yml" "$GITHUB_WORKSPACE/.git/attractor-upload/action.yml"
+
+    # Named here, upload-artifact would be fetched before every job, and end the job wherever it can't be had.
+    # A local action is loaded only when its step runs. No pull request can put files in .git.
+    - name: Upload the run's page
+      if: ${{ !cancelled() && steps.page.outputs.file != '' }}
+      continue-on-error: true
+      uses: ./.git/attractor-upload # zizmor: ignore[self-repository]
+      with:
+        path: ${{ steps.page.outputs.file }}

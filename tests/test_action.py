@@ -1,5 +1,6 @@
 """action.yml itself, and the workflow that `init` writes, under the tools that others wrote for them."""
 
+import json
 import os
 import re
 import shutil
@@ -48,7 +49,17 @@ def with_local_action(workflow, path):
     return re.sub(r"octo-org/attractor-bot@\w+", path, workflow)
 
 
-def under_act(job, workflow, hub, models, key="ANTHROPIC_API_KEY"):
+def uploader(job, command):
+    """act's option for a stand-in for actions/upload-artifact, which act would otherwise download."""
+    step = {"shell": "bash", "env": {"FILE": "${{ inputs.path }}"}, "run": command}
+    action = {"inputs": {"path": {}, "archive": {}}, "runs": {"using": "composite", "steps": [step]}}
+    (job.directory / "uploader").mkdir()
+    (job.directory / "uploader/action.yml").write_text(json.dumps(action))
+    pinned = re.search(r"uses: (\S+)", (ROOT / "scripts/upload-page.yml").read_text())[1]
+    return f"--local-repository={pinned}={job.directory / 'uploader'}"
+
+
+def under_act(job, workflow, hub, models, key="ANTHROPIC_API_KEY", upload=""):
     shipped = ["action.yml", "bot", "pipelines", "requirements", "scripts"]
     for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard", *shipped).splitlines():
         (job.checkout / ".attractor" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -68,6 +79,7 @@ def under_act(job, workflow, hub, models, key="ANTHROPIC_API_KEY"):
         f"--eventpath={job.environment['GITHUB_EVENT_PATH']}",
         "--platform=ubuntu-24.04=-self-hosted",
         "--action-offline-mode",
+        uploader(job, upload or f'cp "$FILE" {job.directory}/artifact.html'),
         "--no-cache-server",
         "--cache-server-addr=127.0.0.1",
         "--artifact-server-addr=127.0.0.1",
@@ -99,7 +111,9 @@ def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
     }
     pull = open_pull(hub, on_branch=planted)
     models.script = script(bugs=[[finding(suggestion="value_5 = 5")]])
-    job = runner.job(pull)
+    payload = hub.event(pull)
+    payload["repository"] |= {"private": False, "visibility": "public"}
+    job = runner.job(pull, payload=payload)
     output = under_act(job, tmp_path / "workflow.yml", hub, models)
 
     assert "got reviewed 1" in output
@@ -109,6 +123,20 @@ def test_under_act_the_workflow_posts_a_review_that_pygithub_reads_back(
     )
     assert [review.commit_id for review in posted.get_reviews()] == [pull.head]
     assert [(comment.path, comment.line) for comment in posted.get_review_comments()] == [("app.py", 5)]
+    page = (job.directory / "artifact.html").read_text()
+    assert ("Fault5" in page, "Your lens is" in page) == (True, False)
+
+
+@pytest.mark.campaign
+def test_under_act_a_private_repository_gets_the_whole_page_and_a_failed_upload_fails_nothing(
+    hub, models, runner, initialised, tmp_path
+):
+    workflow = (initialised / ".github/workflows/attractor.yml").read_text()
+    (tmp_path / "workflow.yml").write_text(with_local_action(workflow, "./.attractor"))
+    pull = open_pull(hub)
+    job = runner.job(pull)
+    under_act(job, tmp_path / "workflow.yml", hub, models, upload=f'cp "$FILE" {tmp_path}/page; exit 1')
+    assert "Your lens is" in (tmp_path / "page").read_text()
 
 
 @pytest.mark.campaign
