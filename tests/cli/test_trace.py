@@ -36,3 +36,23 @@ def test_branches_and_child_graphs_are_nested_and_drawn(attractor, project, logs
 def test_a_directory_without_a_run_is_refused(attractor, project):
     ran = attractor("trace", project)
     assert (ran.returncode, "holds no run" in ran.stderr) == (1, True)
+
+
+def test_a_page_needs_no_graphviz_and_can_leave_the_logs_out(attractor, project, logs):
+    attractor(
+        "run",
+        "--dot-source",
+        commands(build="printf 'caf\\303\\251\\n'; echo ::x; echo '##[y]'"),
+        "--logs-root",
+        logs,
+    )
+    whole = attractor("trace", "--html", logs, PATH="").stdout
+    assert ("<svg" in whole, "caf&#233;" in whole, "\n::" in whole, "##[" in whole) == (
+        True,
+        True,
+        False,
+        False,
+    )
+    assert attractor("trace", "--html", "--no-logs", "-o", "run.html", logs).stdout == ""
+    assert [word in (project / "run.html").read_text() for word in ("build", "echo")] == [True, False]
+    assert attractor("trace", "-o", "run.html", logs).returncode == 2

@@ -1,4 +1,4 @@
-"""The pages and the API on a real socket, with a list in place of the queue. A test runs each errand itself."""
+"""The pages and the API on a real socket, with a list for a queue. A test runs each errand itself."""
 
 import asyncio
 import json
@@ -61,9 +61,9 @@ class Doorway:
             "ATTRACTOR_MODEL": "openai-compatible/gpt-4o",
             **(models.environment("openai-compatible") if models else {}),
         }
-        self.enqueue = self.errands.append
+        self.queue_is_down = False
         app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
-        open_doors(app, self.archive, tokens, lambda errand: self.enqueue(errand))
+        open_doors(app, self.archive, tokens, self._enqueue)
         listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._server = uvicorn.Server(
@@ -84,6 +84,11 @@ class Doorway:
         self._server.should_exit = True
         self._thread.join()
         self.archive.engine.dispose()
+
+    def _enqueue(self, errand):
+        if self.queue_is_down:
+            raise sa.exc.OperationalError("", {}, OSError("The connection was refused."))
+        self.errands.append(errand)
 
     def browser(self, token=TOKEN):
         """A client that keeps cookies. With a token, it has signed in."""

@@ -2,14 +2,12 @@
 
 import asyncio
 import socket
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from xml.etree import ElementTree
 
 import pytest
-import sqlalchemy as sa
 from jsonschema import validate
 
 from attractor.record.faults import Outage
@@ -158,11 +156,8 @@ def test_a_gate_takes_its_default_at_its_deadline(doorway):
 @campaign
 def test_gates_in_parallel_branches_are_answered_in_any_order(doorway):
     gates = 'node [shape=hexagon]; a; b; {a b} -> join [label="Yes"]'
-    run = doorway.submit(
-        dot(
-            f"fork [shape=component]; join [shape=tripleoctagon]; {gates}; start -> fork -> {{a b}}; join -> done"
-        )
-    )
+    forks = "fork [shape=component]; join [shape=tripleoctagon]"
+    run = doorway.submit(dot(f"{forks}; {gates}; start -> fork -> {{a b}}; join -> done"))
     doorway.work()
     for question in reversed(doorway.get(run, "/questions")):
         assert doorway.answer(run, "yes", question["id"]).status_code == 202
@@ -215,13 +210,9 @@ def test_only_a_listed_token_is_let_in_and_a_read_token_changes_nothing(doorway)
 def test_what_could_not_be_queued_is_not_acknowledged_and_can_be_asked_again(doorway):
     run = doorway.submit(ASK)
     doorway.work()
-
-    def down(errand):
-        raise sa.exc.OperationalError("", {}, sqlite3.OperationalError())
-
-    doorway.enqueue = down
+    doorway.queue_is_down = True
     assert doorway.answer(run, "yes").status_code == 503
     assert doorway.api.post("/pipelines", json={"dot_source": ASK}).status_code == 503
-    doorway.enqueue = doorway.errands.append
+    doorway.queue_is_down = False
     assert doorway.answer(run, "yes").status_code == 202
     assert doorway.work().ending == "finished"

@@ -130,5 +130,9 @@ def test_a_cancel_ends_the_run_on_its_issue(served):
     served.doorway.api.post(f"/pipelines/{served.run}/cancel")
     assert served.serve(served.doorway.errands.pop()).ending == "ended"
     assert served.replies == ["`octocat` cancelled the run, through the server."]
-    assert ('"state":"cancelled"' in served.notice, served.run_refs, served.runs[0].state) == (True, [], "cancelled")
+    assert ('"state":"cancelled"' in served.notice, served.run_refs, served.runs[0].state) == (
+        True,
+        [],
+        "cancelled",
+    )
     assert served.doorway.get(served.run, "/questions") == []
