@@ -8,6 +8,7 @@ from attractor import __version__
 from attractor.cli.action import action
 from attractor.cli.demo import demo
 from attractor.cli.doctor import doctor
+from attractor.cli.drift import drift
 from attractor.cli.graph import graph
 from attractor.cli.init import init
 from attractor.cli.lint import lint
@@ -16,12 +17,29 @@ from attractor.cli.output import complain
 from attractor.cli.prove import prove
 from attractor.cli.review import review
 from attractor.cli.run import resume, run
+from attractor.cli.serve import serve, worker
 from attractor.cli.trace import trace
 from attractor.record.faults import Fault
 
 
 @click.group(
-    commands=[action, demo, doctor, graph, init, lint, listing, prove, resume, review, run, trace],
+    commands=[
+        action,
+        demo,
+        doctor,
+        drift,
+        graph,
+        init,
+        lint,
+        listing,
+        prove,
+        resume,
+        review,
+        run,
+        serve,
+        trace,
+        worker,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

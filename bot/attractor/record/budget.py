@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from time import monotonic
 from typing import Protocol
@@ -32,6 +33,19 @@ class Accounts(Protocol):
     def append(self, entry: Spent) -> object: ...
 
 
+class Allowance(Protocol):
+    """A cap that several runs share."""
+
+    def reserve(self, least: Usage, most: Usage, share: float) -> AbstractAsyncContextManager[float]:
+        """As a budget's, for a call to which that has given `share`."""
+
+    def charge(self, usage: Usage) -> None: ...
+
+
+allowance: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
+"""Every budget that is made while this is set draws on it too, so no kind of run can be left out."""
+
+
 class Budget:
     def __init__(self, caps: Caps, journal: Accounts, began: float | None = None) -> None:
         """Time counts from `began`, on the monotonic clock, or else over all of the run's resumes."""
@@ -40,6 +54,7 @@ class Budget:
         self._journal = journal
         self._held: list[Usage] = []
         self._released = asyncio.Event()
+        self._allowance = allowance.get()
 
     @property
     def seconds_left(self) -> float:
@@ -71,15 +86,20 @@ class Budget:
             cap = f"${self.caps.usd:g}", "usd"
         if low > 1:
             raise _reached(*cap)
+        share = 1.0 if high <= 1 else (1 - low) / (high - low)
+        outer = self._allowance.reserve(least, most, share) if self._allowance else nullcontext(share)
         self._held.append(most)
         try:
-            yield 1.0 if high <= 1 else (1 - low) / (high - low)
+            async with outer as granted:
+                yield granted
         finally:
             self._held.remove(most)
             self._released.set()
 
     def charge(self, path: str, model: str, usage: Usage) -> None:
         self._journal.append(Spent(path=path, model=model, usage=usage, at=self._journal.seconds))
+        if self._allowance:
+            self._allowance.charge(usage)
 
     @property
     def _spent(self) -> Usage:

@@ -20,6 +20,14 @@ def holding(directory: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def in_turn(directory: Path) -> Iterator[None]:
+    """Waits for whoever holds it."""
+    with _opened(directory) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
 def is_held(directory: Path) -> bool:
     with _opened(directory) as descriptor:
         return not _take(descriptor, fcntl.LOCK_SH)

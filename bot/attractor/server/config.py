@@ -118,12 +118,22 @@ class Config(BaseModel):
             ) from None
 
     @property
+    def has_app(self) -> bool:
+        """Without one, the server only runs the pipelines that are submitted to its API."""
+        given = self.app_id or self.private_key or self.webhook_secret
+        return bool(given) or not self.environment.get("ATTRACTOR_ACCESS_TOKENS", "").strip()
+
+    @property
     def database(self) -> URL:
         return make_url(self.database_url or f"sqlite:///{self.data_dir / 'attractor.sqlite'}")
 
     @property
     def secrets(self) -> Secrets:
-        return Secrets.of(self.environment, SECRET_VARIABLES)
+        tokens = " ".join(self.environment.get(name, "") for name in SECRET_VARIABLES if "TOKENS" in name)
+        own = [self.webhook_secret, self.database.password or "", *re.split(r"[\s,:=]+", tokens)]
+        own += self.private_key.replace("\\n", "\n").splitlines()[1:-1]
+        named = {f"SECRET_{index}": value for index, value in enumerate(own)}
+        return Secrets.of(self.environment | named, named)
 
     def serves(self, repository: str) -> bool:
         return repository.partition("/")[0].lower() in self.owners

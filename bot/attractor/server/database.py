@@ -1,9 +1,12 @@
 """The one database, SQLite or PostgreSQL, which the queue shares with our own tables."""
 
+import logging
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 from zlib import crc32
 
 import sqlalchemy as sa
@@ -25,11 +28,15 @@ VERSION = len(_MIGRATIONS) + 1
 _schema = sa.Table("schema_version", metadata, sa.Column("version", sa.Integer, nullable=False))
 _PATIENCE = 5
 """In seconds. GitHub waits ten for an answer."""
+_log = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def connect(url: sa.URL, connections: int = 20) -> sa.Engine:
     """Nothing is opened until it is used. From a coroutine, use it through `asyncio.to_thread`."""
-    pool = {"pool_size": connections, "max_overflow": 0, "pool_timeout": _PATIENCE}
+    pool = {"pool_size": connections, "max_overflow": 0, "pool_timeout": _PATIENCE, "hide_parameters": True}
     if url.get_backend_name() == "postgresql":
         limits = {"connect_timeout": _PATIENCE, "tcp_user_timeout": 10_000, "keepalives_idle": 10}
         return sa.create_engine(url, pool_pre_ping=True, connect_args=limits | dict(url.query), **pool)
@@ -53,6 +60,22 @@ def exclusively(engine: sa.Engine, name: str) -> Iterator[sa.Connection]:
         else:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(crc32(name.encode()))))
         yield connection
+
+
+def patiently(call: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+    """Repeats a call until the database is back. Its first try may have been stored all the same."""
+    pause = 0.25
+    while True:
+        try:
+            return call(*arguments, **keywords)
+        except UNAVAILABLE as error:
+            _log.warning("Waiting for the database", extra={"cause": cause_of(error)})
+            time.sleep(pause := min(pause * 2, _PATIENCE))
+
+
+def cause_of(error: Exception) -> str:
+    """In the driver's words, without the statement and its values."""
+    return str(getattr(error, "orig", None) or error).partition("\n")[0] or type(error).__name__
 
 
 def upsert(engine: sa.Engine | sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:

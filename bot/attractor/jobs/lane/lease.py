@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from hashlib import sha256
 from typing import TypeVar
 
 from attractor.checks.proofs.work import PACKS
@@ -40,7 +41,7 @@ class Lease:
     def __init__(self, origin: Origin, number: int, runner: Runner) -> None:
         self._ref = StateRef(origin, f"{REFS}{number}")
         self._runner = runner
-        self._holder = os.urandom(6).hex()
+        self._holder = (sha256(runner.name.encode()).digest()[:6] if runner.name else os.urandom(6)).hex()
         self._writing = asyncio.Lock()
         self.claim = Claim(version=1)
         self.directory = new_run_directory(runner.runs)
@@ -59,7 +60,11 @@ class Lease:
         seen = None
         while True:
             claim = self.claim
-            if claim.holder and claim.expires > time.time() and not self._runner.dry_run:
+            if (
+                claim.holder not in ("", self._holder)
+                and claim.expires > time.time()
+                and not self._runner.dry_run
+            ):
                 if seen and seen.holder == claim.holder and seen.expires != claim.expires:
                     return False
                 seen = claim
@@ -102,8 +107,17 @@ class Lease:
 
     async def during(self, task: asyncio.Task[T], each_beat: Callable[[], Awaitable[None]]) -> None:
         """Returns when the task is over, and ends it if this is cut short."""
+        nudged = self._runner.nudged
         try:
-            while not (await asyncio.wait([task], timeout=self.beat))[0]:
+            while True:
+                nudge = asyncio.create_task(nudged.wait())
+                try:
+                    await asyncio.wait([task, nudge], timeout=self.beat, return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    nudge.cancel()
+                if task.done():
+                    return
+                nudged.clear()
                 await each_beat()
         finally:
             task.cancel()

@@ -1,0 +1,104 @@
+"""The server's own jobs. They block, and give what they have to say."""
+
+import asyncio
+from base64 import b64decode
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from attractor.github.api import Api, Rejected
+from attractor.github.app import App, Installed, NotInstalled
+from attractor.runs.settings import PATHS, Settings, parse_settings, settings_file
+from attractor.server.archive import Archive
+from attractor.server.config import Config
+from attractor.server.database import metadata
+from attractor.server.job import Job
+from attractor.server.queue import Queue
+from attractor.server.schedules import Schedules
+from attractor.server.spending import prune_charges
+
+# When the last whole search for failed deliveries began. A busy App has millions in three days.
+_searched = sa.Table("delivery_search", metadata, sa.Column("began", sa.Double, nullable=False))
+_OVERLAP = timedelta(minutes=10)
+
+
+def survey(job: Job, config: Config, engine: sa.Engine) -> str:
+    """Through the API, since a clone of every repository would cost far more."""
+
+    async def schedule() -> str | None:
+        app = App.of(config.environment)
+        try:
+            async with app.access(job.repository, job.installation) as access, Api.open(access) as api:
+                return (await _settings(api)).drift.schedule
+        except NotInstalled:
+            return None
+
+    Schedules(engine).set(job.repository, cron := asyncio.run(schedule()), datetime.now(UTC))
+    return f"The schedule is {cron}." if cron else "There is no schedule."
+
+
+async def _settings(api: Api) -> Settings:
+    found = {}
+    for path in PATHS:
+        try:
+            answer = (await api.request("GET", "/contents/" + quote(path, safe=""))).json()
+        except Rejected as refusal:
+            if refusal.status != 404:
+                raise
+        else:
+            found[path] = answer.get("content", "") if isinstance(answer, dict) else ""
+    file = settings_file(found.__contains__)
+    return parse_settings(b64decode(found[file]).decode("utf-8-sig", "replace"), file) if file else Settings()
+
+
+def census(job: Job, config: Config, engine: sa.Engine) -> str:
+    """Has every repository surveyed, or those of one installation."""
+
+    async def served() -> list[Installed]:
+        app, found = App.of(config.environment), []
+        for installation, owner in (await app.installations()).items():
+            if config.serves(owner) and job.installation in (None, installation):
+                found += await app.repositories(installation)
+        return found
+
+    queue, installed = Queue(engine), asyncio.run(served())
+    if job.installation is None:
+        Schedules(engine).keep_only([one.repository for one in installed])
+    for repository, installation in installed:
+        queue.submit(Job.of_chore("survey", job.key, repository, installation))
+    return f"Repositories served: {len(installed)}."
+
+
+def redeliver(job: Job, config: Config, engine: sa.Engine) -> str:
+    """GitHub never repeats a delivery by itself."""
+
+    async def ask(since: datetime | None) -> int:
+        app = App.of(config.environment)
+        failed = await app.failed_deliveries(since)
+        for delivery in failed:
+            with suppress(Rejected):  # it has become too old
+                await app.redeliver(delivery)
+        return len(failed)
+
+    began = datetime.now(UTC)
+    with engine.connect() as connection:
+        last = connection.scalar(sa.select(_searched.c.began))
+    asked = asyncio.run(ask(datetime.fromtimestamp(last, UTC) - _OVERLAP if last else None))
+    with engine.begin() as connection:
+        connection.execute(_searched.delete())
+        connection.execute(_searched.insert().values(began=began.timestamp()))
+    return f"Deliveries asked for again: {asked}."
+
+
+def prune(job: Job, config: Config, engine: sa.Engine) -> str:
+    before = datetime.now(UTC) - timedelta(days=config.keep_days)
+    prune_charges(engine)
+    return f"Jobs removed: {Queue(engine).prune(before)}. Runs removed: {Archive(engine).prune(before)}."
+
+
+CHORES: dict[str, Callable[[Job, Config, sa.Engine], str]] = {
+    chore.__name__: chore for chore in (survey, census, redeliver, prune)
+}

@@ -1,0 +1,88 @@
+"""What a webhook delivery owes. Pure."""
+
+from typing import Annotated, NamedTuple
+
+from pydantic import AliasPath, BaseModel, Field
+
+from attractor.github.app import EVENTS
+from attractor.github.commands import commands_in
+from attractor.github.models import Payload
+from attractor.jobs.dispatch import is_news, woken
+from attractor.jobs.job import Report
+from attractor.runs.settings import PATHS
+from attractor.server.config import Config
+from attractor.server.job import Job
+
+_STOPS = ("cancel", "pause", "abandon")
+_INSTALLED = {"installation": ("created", "unsuspend"), "installation_repositories": ("added",)}
+
+_Id = Annotated[int, Field(gt=0, lt=2**63)]
+
+
+class _Object(BaseModel):
+    pass
+
+
+class _Commit(BaseModel):
+    added: list[str] = []
+    modified: list[str] = []
+    removed: list[str] = []
+
+
+class _Envelope(BaseModel):
+    """What the server needs of a delivery, besides what a job does."""
+
+    repository: str = Field(
+        "", validation_alias=AliasPath("repository", "full_name"), pattern=r"^[\w.-]{1,100}/[\w.-]{1,100}$"
+    )
+    default_branch: str | None = Field(None, validation_alias=AliasPath("repository", "default_branch"))
+    installation: _Id | None = Field(None, validation_alias=AliasPath("installation", "id"))
+    account: str = Field("", validation_alias=AliasPath("installation", "account", "login"))
+    comment: _Id | None = Field(None, validation_alias=AliasPath("comment", "id"))
+    said: str | None = Field(None, validation_alias=AliasPath("comment", "body"))
+    ref: str | None = None
+    forced: bool = False
+    commits: list[_Commit] = []
+
+    @property
+    def may_change_settings(self) -> bool:
+        touched = (path for one in self.commits for path in (*one.added, *one.modified, *one.removed))
+        return self.ref == f"refs/heads/{self.default_branch}" and (
+            self.forced or any(path in PATHS for path in touched)
+        )
+
+
+class Owed(NamedTuple):
+    job: Job
+    stop: int | None = None
+    """The comment, if it asks a running job to stop."""
+
+
+class Ignored(NamedTuple):
+    reason: str
+    stranger: str = ""
+    """The owner, if that is the reason."""
+
+
+def owed(event: str, key: str, body: bytes, config: Config) -> Owed | Ignored:
+    """Raises pydantic's ValidationError if the body is not what the event's name promises."""
+    if event not in EVENTS and event not in _INSTALLED:
+        _Object.model_validate_json(body)
+        return Ignored(f"nothing is bound to the event {event}")
+    payload, envelope = Payload.model_validate_json(body), _Envelope.model_validate_json(body)
+    repository, installation = envelope.repository, envelope.installation
+    if (owner := (repository or envelope.account).partition("/")[0]) and not config.serves(owner):
+        return Ignored(f"{owner} is not among ATTRACTOR_OWNERS", owner)
+    if owner and installation and payload.action in _INSTALLED.get(event, ()):
+        return Owed(Job.of_chore("census", key, installation=installation).changed(subject=str(installation)))
+    if not repository:
+        return Ignored("the event names no repository")
+    if event == "push" and envelope.may_change_settings:
+        return Owed(Job.of_chore("survey", key, repository, installation))
+    if not is_news(event, payload):
+        return Ignored("the event owes nothing")
+    if isinstance(due := woken(event, payload), Report):
+        return Ignored(due.message)
+    given = commands_in(envelope.said or "") if event == "issue_comment" else []
+    stop = envelope.comment if given and given[0].word in _STOPS else None
+    return Owed(Job.of_event(key, event, payload, due, repository, installation), stop)

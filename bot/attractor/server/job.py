@@ -1,0 +1,96 @@
+"""What waits in the queue, and what comes of it."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import JsonValue
+
+from attractor.github.models import Payload
+from attractor.jobs.dispatch import Woken
+from attractor.record.stored import Stored
+from attractor.server.errands import Errand
+
+Chore = Literal["survey", "census", "redeliver", "prune"]
+"""The server's own work: reading one repository's schedule, or all; fetching lost deliveries; retention."""
+
+
+class Job(Stored):
+    version: Literal[1]
+    key: str
+    """Such as a delivery's id. A job that comes again with the same key is done once."""
+    kind: str
+    """A chore, "errand", or the job that its event wakes."""
+    repository: str = ""
+    installation: int | None = None
+    number: int = 0
+    subject: str = ""
+    """What else it is about: a commit in a merge queue, or a submitted run."""
+    event: str = ""
+    content: dict[str, JsonValue] = {}
+    """The event's payload, or the errand."""
+
+    begun: bool = False
+    """An earlier try may have left a checkpoint."""
+    behind: bool = False
+    """It waits for another job on its issue."""
+    outages: int = 0
+    crashes: int = 0
+
+    @classmethod
+    def of_event(
+        cls, key: str, event: str, payload: Payload, due: Woken, repository: str, installation: int | None
+    ) -> "Job":
+        return cls(
+            version=1,
+            key=key,
+            kind=due.job,
+            subject=due.commit,
+            repository=repository,
+            installation=installation,
+            number=due.number,
+            event=event,
+            content=payload.model_dump(mode="json", exclude_defaults=True),
+        )
+
+    @classmethod
+    def of_errand(cls, errand: Errand) -> "Job":
+        return cls(
+            version=1,
+            key=errand.id,
+            kind="errand",
+            repository=errand.repository,
+            number=errand.number,
+            subject=errand.run,
+            content=errand.model_dump(mode="json"),
+        )
+
+    @classmethod
+    def of_chore(cls, kind: Chore, key: str, repository: str = "", installation: int | None = None) -> "Job":
+        return cls(version=1, key=key, kind=kind, repository=repository, installation=installation)
+
+    @property
+    def seat(self) -> str:
+        """Jobs with the same seat run one at a time."""
+        return f"{self.repository.lower()}#{self.number or self.subject or self.kind}/"
+
+    @property
+    def purpose(self) -> str:
+        return f"{self.seat}{self.kind}/" + (f"{self.subject}/" if self.number and self.subject else "")
+
+    @property
+    def id(self) -> str:
+        return self.purpose + self.key
+
+    @property
+    def replaceable(self) -> bool:
+        """A job works from the present state, so any later one with its purpose can stand for it."""
+        return self.kind != "errand" and not self.begun
+
+    def changed(self, **changes: object) -> "Job":
+        return self.model_copy(update=changes)
+
+
+class Ending(NamedTuple):
+    word: str
+    """A report's ending, or one of the server's: see docs/operations.md."""
+    message: str = ""
+    ok: bool = True

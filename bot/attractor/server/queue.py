@@ -1,0 +1,122 @@
+"""Our use of DBOS's queue, from any process. It is partitioned by repository."""
+
+import os
+from datetime import datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from dbos import error as dbos_error
+
+from attractor.server.job import Job
+
+APPLICATION = "attractor"
+APPLICATION_VERSION = "1"
+"""DBOS leaves alone the jobs of another version. Ours record no steps there, so this need never change."""
+QUEUE = "jobs"
+WORKFLOW = "job"
+SERIALIZER = DBOSPortableJSONSerializer()
+"""Not pickle, with which whoever can write to the database could run code on the workers."""
+
+State = Literal["ENQUEUED", "DELAYED", "PENDING"]
+UNFINISHED: tuple[State, ...] = ("ENQUEUED", "DELAYED", "PENDING")
+_PRUNED_AT_ONCE = 500
+
+
+class Queue:
+    """Its calls block, and raise while the database is down."""
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+        self._client = DBOSClient(
+            system_database_engine=engine,
+            serializer=SERIALIZER,
+            application_name=APPLICATION,
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def submit(self, job: Job, again_if_failed: bool = False) -> bool:
+        """Returns once the job is on disk. False if it had been submitted before."""
+        try:
+            self._enqueue(job, job.id)
+        except dbos_error.DBOSWorkflowIDInUseError:
+            earlier = self._client.list_workflows(workflow_ids=[job.id], load_input=False)
+            if not again_if_failed or any(_stands(one) for one in earlier):
+                return False
+            self.postpone(job, 0)
+        return True
+
+    def postpone(self, job: Job, seconds: float) -> None:
+        """Meanwhile it holds no worker, and none of its repository's share."""
+        self._enqueue(job, f"{job.id}~{os.urandom(4).hex()}", seconds)
+
+    def has_like(self, job: Job) -> bool:
+        """Whether a job with the same purpose is ready to start."""
+        return bool(self._list("ENQUEUED", job.purpose, load_input=False, limit=1))
+
+    def behind(self, prefix: str) -> list[str]:
+        """The entries with that seat or purpose which wait for their seat."""
+        delayed = self._list("DELAYED", prefix)
+        return [one.workflow_id for one in delayed if one.input and one.input["args"][0].get("behind")]
+
+    def wake(self, seat: str) -> None:
+        for entry in self.behind(seat):
+            self._client.set_workflow_delay(entry, delay_seconds=0)
+
+    def is_unfinished(self, entry: str) -> bool:
+        found = self._client.list_workflows(workflow_ids=[entry], load_input=False, load_output=False)
+        return any(one.status in UNFINISHED for one in found)
+
+    def busy_workers(self) -> set[str]:
+        return {one.executor_id for one in self._list("PENDING", load_input=False) if one.executor_id}
+
+    def depth(self) -> dict[str, tuple[int, float]]:
+        """For each state, how many jobs are in it, and when the oldest came, in seconds since the epoch."""
+        state, created = sa.column("status", sa.Text), sa.column("created_at", sa.BigInteger)
+        table = sa.table("workflow_status", schema=None if self._engine.name == "sqlite" else "dbos")
+        # DBOS has no call that counts. As literals, the states match its index of unfinished work.
+        unfinished = sa.or_(
+            sa.text("queue_name = :queue AND status IN ('ENQUEUED', 'PENDING')").bindparams(queue=QUEUE),
+            sa.text("status = 'DELAYED'"),
+        )
+        query = sa.select(state, sa.func.count(), sa.func.min(created)).select_from(table)
+        with self._engine.connect() as connection:
+            rows = connection.execute(query.where(unfinished).group_by(state))
+            return {name: (count, oldest / 1000) for name, count, oldest in rows}
+
+    def prune(self, before: datetime) -> int:
+        pruned = 0
+        while old := self._client.list_workflows(
+            completed_before=before.isoformat(), limit=_PRUNED_AT_ONCE, load_input=False, load_output=False
+        ):
+            self._client.delete_workflows([one.workflow_id for one in old])
+            pruned += len(old)
+        return pruned
+
+    def _enqueue(self, job: Job, entry: str, delay: float = 0) -> None:
+        # Chores have a share of their own, so ten thousand surveys count as one repository.
+        share = job.repository.lower() if job.event or job.kind == "errand" else "(chores)"
+        options: EnqueueOptions = {
+            "workflow_name": WORKFLOW,
+            "queue_name": QUEUE,
+            "app_version": APPLICATION_VERSION,
+            "workflow_id": entry,
+            "workflow_id_reuse_policy": "reject",
+            "queue_partition_key": share or "(submitted)",
+        }
+        if delay:
+            options["delay_seconds"] = delay
+        self._client.enqueue(options, job.model_dump(mode="json", exclude_unset=True))
+
+    def _list(self, state: State, prefix: str | None = None, **options: Any) -> list[WorkflowStatus]:
+        return self._client.list_queued_workflows(
+            status=state, queue_name=QUEUE, workflow_id_prefix=prefix, load_output=False, **options
+        )
+
+
+def _stands(entry: WorkflowStatus) -> bool:
+    """It is still to be done, or went well."""
+    return entry.status in UNFINISHED or (
+        entry.status == "SUCCESS" and bool(entry.output and entry.output["ok"])
+    )
