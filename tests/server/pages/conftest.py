@@ -2,12 +2,22 @@ import threading
 
 import pytest
 
-from tests.server.pages.doorway import Doorway
+from tests.server.pages.doorway import Doorway, archive_at
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.campaign)])
+def archive(request, tmp_path):
+    url = f"sqlite:///{tmp_path}/database"
+    archive = archive_at(
+        url if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+    )
+    yield archive
+    archive.engine.dispose()
 
 
 @pytest.fixture
-def doorway(tmp_path, models):
-    with Doorway(tmp_path, models) as doorway:
+def doorway(tmp_path, models, archive):
+    with Doorway(tmp_path, models, archive=archive) as doorway:
         yield doorway
 
 

@@ -2,19 +2,22 @@
 
 import asyncio
 import socket
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import takewhile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from jsonschema import validate
 
 from attractor.record.faults import Outage
-from attractor.server.errands import timeout_after
+from attractor.server.errands import Errand, timeout_after
 from tests.cli.graphs import GATE, commands, dot, tool
 from tests.lanes import act
-from tests.server.pages.doorway import READ_TOKEN, api_client, events_in
+from tests.server.pages.doorway import READ_TOKEN, Doorway, api_client, events_in
 from tests.standins.models import Refuse
 
 campaign = pytest.mark.campaign
@@ -216,3 +219,13 @@ def test_what_could_not_be_queued_is_not_acknowledged_and_can_be_asked_again(doo
     doorway.queue_is_down = False
     assert doorway.answer(run, "yes").status_code == 202
     assert doorway.work().ending == "finished"
+
+
+def test_a_run_that_waits_in_an_archive_of_the_first_format_takes_its_queued_answer(tmp_path):
+    stored = Path(__file__).parents[2] / "stored/archive-1"
+    with closing(sqlite3.connect(tmp_path / "database")) as database:
+        database.executescript((stored / "database.sql").read_text())
+    with Doorway(tmp_path) as doorway:
+        doorway.errands.append(errand := Errand.model_validate_json((stored / "errand.json").read_text()))
+        assert doorway.work().ending == "finished"
+        assert doorway.get(errand.run, "/context")["tool.output"].strip() == "kept"

@@ -4,7 +4,6 @@ import asyncio
 import shutil
 from datetime import UTC, date, datetime, timedelta
 
-import pytest
 import sqlalchemy as sa
 
 from attractor.record.entries import Begun, Choices, Ended, Resumed, Spent
@@ -18,20 +17,9 @@ from attractor.server.archive.archive import Filters
 from attractor.server.archive.files import LONGEST_LOG, Changes
 from attractor.server.archive.requests import Requests
 from tests.cli.graphs import wait_until
-from tests.server.pages.doorway import archive_at
 
 HOME = "octo-org/widgets"
 LONG_AGO = date(2020, 1, 1)
-
-
-@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.campaign)])
-def archive(request, tmp_path):
-    sqlite = request.param == "sqlite"
-    archive = archive_at(
-        f"sqlite:///{tmp_path}/db" if sqlite else request.getfixturevalue("postgres").new_database()
-    )
-    yield archive
-    archive.engine.dispose()
 
 
 def begun(directory, time="2026-03-01T23:59:00+00:00"):
@@ -100,7 +88,7 @@ def test_a_recovered_job_gets_its_directories_back_without_links_or_cut_logs(arc
     (journal.directory / "work/x.pack").write_bytes(bytes(range(256)))
     whole = files_in(journal.directory)
     journal.log("c#1", "transcript.jsonl", f"{'x' * 1000}\n" * (LONGEST_LOG // 1000))
-    (journal.directory / "steps/c#1/link").symlink_to(tmp_path / "db")
+    (journal.directory / "steps/c#1/link").symlink_to(tmp_path / "1/run/journal.jsonl")
     [run] = mirrored(archive, "job", journal.directory)
 
     async def recover(job):

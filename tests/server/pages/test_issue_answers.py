@@ -16,6 +16,7 @@ from attractor.server.archive.archive import Filters
 from attractor.server.errands import run_on_issue
 from tests.jobs.conftest import NOTE, Lane
 from tests.lanes import act
+from tests.server.pages.doorway import Doorway
 
 campaign = pytest.mark.campaign
 
@@ -65,8 +66,9 @@ class Served(Lane):
 
 
 @pytest.fixture
-def served(hub, runner, models, doorway):
-    return Served(hub, runner, models, doorway)
+def served(hub, runner, models, tmp_path):
+    with Doorway(tmp_path, models) as doorway:
+        yield Served(hub, runner, models, doorway)
 
 
 def test_an_answer_is_shown_on_the_issue_taken_once_and_never_for_a_later_question(served, models):

@@ -18,6 +18,8 @@ LONGEST_LOG = 8 << 20
 MOST_FILES = 20_000
 
 _FOLDERS = ("steps", "artifacts", PACKS)
+_LONGEST_PATH = 2_000
+"""PostgreSQL can index little more."""
 
 
 class Chunk(NamedTuple):
@@ -76,6 +78,8 @@ def _files(directory: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]
     """Links and drafts of files are passed over."""
     with suppress(FileNotFoundError):
         for entry in list(os.scandir(directory)):
+            if len(os.fsencode(prefix + entry.name)) > _LONGEST_PATH:
+                continue
             if entry.is_dir(follow_symlinks=False) and (prefix or entry.name in _FOLDERS):
                 yield from _files(Path(entry), f"{prefix}{entry.name}/")
             elif entry.is_file(follow_symlinks=False) and not entry.name.endswith(".part"):

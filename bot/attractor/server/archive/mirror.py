@@ -23,6 +23,7 @@ from attractor.server.archive import writing
 from attractor.server.archive.files import Changes
 from attractor.server.archive.ledger import Ledger
 from attractor.server.archive.narration import Narration, Told, told
+from attractor.server.database import cause_of
 from attractor.views.lines import one_line
 from attractor.views.page.title import title_of
 
@@ -51,7 +52,7 @@ class _Followed:
         self._id = origin.submitted or writing.run_id(origin.repository, self._key)
         self._writer, self._numbers = os.urandom(8).hex(), count()
         self._changes, self._ledger = Changes(directory), Ledger(directory / FILE_NAME)
-        self._narration = Narration()
+        self._narration = Narration(directory)
         self._events: list[Told] = []
 
     def hear(self, event: Event) -> None:
@@ -152,7 +153,7 @@ class Mirror:
                     self.cancel_asked.set()
                 del self._writes[0]
         except SQLAlchemyError as error:
-            _LOG.warning("The archive of job %s must wait: %s.", self._origin.job, type(error).__name__)
+            _LOG.warning("The archive of job %s must wait: %s", self._origin.job, cause_of(error))
         return not self._writes
 
     def _write(self, write: Callable[[Connection], bool | None]) -> bool | None:

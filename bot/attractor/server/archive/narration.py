@@ -2,13 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
 from attractor.record import events
+from attractor.record.artifacts import Artifacts
+from attractor.record.checkpoint import now
 from attractor.record.entries import Ended, Interrupted, Step
 from attractor.record.outcome import Status
 from attractor.record.paths import node_of
+from attractor.record.secrets import Secrets
 
 MOST_CALL_EVENTS = 20_000
 """Of tools and models, in one job's part of a run."""
@@ -22,15 +26,15 @@ class Told(NamedTuple):
 
 
 def told(kind: str, **data: object) -> Told:
-    return Told(
-        kind, {name: one[:_LONGEST_TEXT] if isinstance(one, str) else one for name, one in data.items()}
-    )
+    brief = {name: one[:_LONGEST_TEXT] if isinstance(one, str) else one for name, one in data.items()}
+    return Told(kind, {"time": now(), **brief})
 
 
 class Narration:
     """Only text that the journal has cleared of secrets is passed on."""
 
-    def __init__(self) -> None:
+    def __init__(self, directory: Path) -> None:
+        self._artifacts = Artifacts(directory, Secrets())
         self.active: dict[str, int] = {}
         """The steps at work, each with its place among those that this job has begun."""
         self._steps = self._calls = 0
@@ -62,7 +66,7 @@ class Narration:
                 yield self._stage("ToolCalled", path, tool=tool[:100], error=error)
             case Ended():
                 self.active.clear()
-                yield _conclusion(event)
+                yield _conclusion(event, len(self._artifacts.names()))
 
     def _may_tell_a_call(self) -> bool:
         self._calls += 1
@@ -102,10 +106,12 @@ class Narration:
             yield told("ParallelBranchCompleted", branch=branch, path=path, **facts)
 
 
-def _conclusion(ended: Ended) -> Told:
+def _conclusion(ended: Ended, artifacts: int) -> Told:
     match ended.state:
         case "finished":
-            return told("PipelineCompleted", duration=ended.at, status=ended.status.value)
+            return told(
+                "PipelineCompleted", duration=ended.at, status=ended.status.value, artifact_count=artifacts
+            )
         case "waiting":
             return told("PipelineWaiting", duration=ended.at, questions=list(ended.questions))
     kind = "PipelineFailed" if ended.state == "failed" else "PipelineStopped"

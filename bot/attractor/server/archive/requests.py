@@ -9,6 +9,7 @@ from attractor.server.archive import writing
 from attractor.server.archive.files import Chunk
 from attractor.server.archive.tables import answers, runs
 from attractor.server.database import upsert
+from attractor.views.lines import printable
 
 ANSWER_SECONDS = 600
 """How long an answer that no job has taken keeps others out. Only one can ever be taken."""
@@ -54,7 +55,7 @@ class Requests:
     def refuse(self, run: str, errand: str, kind: str, reason: str) -> None:
         """Lets it be asked for again, and says on the run's page why it came to nothing."""
         what = "The run was not cancelled." if kind == "cancel" else "The answer was not taken."
-        changes = {"note": f"{what} {reason}".replace("\0", "")} | ({"cancel": 0} if kind == "cancel" else {})
+        changes = {"note": printable(f"{what} {reason}")} | ({"cancel": 0} if kind == "cancel" else {})
         with self.engine.begin() as connection:
             connection.execute(writing.revise(run).where(runs.c.state.in_(writing.OPEN)).values(**changes))
             connection.execute(delete(answers).where(answers.c.run == run, answers.c.errand == errand))

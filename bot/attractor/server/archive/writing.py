@@ -13,6 +13,7 @@ from attractor.server.archive import tables
 from attractor.server.archive.files import Chunk
 from attractor.server.archive.narration import Told, told
 from attractor.server.archive.rows import cancel_asked
+from attractor.views.lines import printable
 
 OPEN = ("queued", "running", "waiting", "stopped")
 """The states from which a run may still go on."""
@@ -50,7 +51,7 @@ def store(connection: Connection, batch: Batch) -> bool:
     # A worker that was taken for dead may still be at work. Its spending counts, and its files don't.
     _charge(connection, batch)
     if row.batch < batch.number if row and row.writer == batch.writer else not batch.number:
-        revision = runs.c.revision + bool(batch.chunks or batch.events)
+        revision = runs.c.revision + (1 if batch.chunks or batch.events else 0)
         taken = {"writer": batch.writer, "batch": batch.number, "updated": now, "revision": revision}
         connection.execute(update(runs).where(its).values(**taken, **batch.standing))
         keep(connection, batch.run, batch.chunks)
@@ -84,6 +85,7 @@ def tell(connection: Connection, run: str, events: Sequence[Told]) -> None:
 
 def close(connection: Connection, run: str, state: str, note: str) -> None:
     """For an ending that the journal doesn't have. A run that is over stays as it is."""
+    note = printable(note)
     closing = revise(run).where(tables.runs.c.state.in_(OPEN))
     if connection.execute(
         closing.values(state=state, note=note, updated=time.time(), active=[], writer="")
