@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from fastapi import FastAPI
 
+from attractor.github.access import addresses
 from attractor.server.access import Holders
 from attractor.server.api import routes as api
 from attractor.server.archive import Archive
@@ -15,7 +16,6 @@ def open_doors(app: FastAPI, archive: Archive, environment: Mapping[str, str], e
     """Raises a fault if a token can't be used."""
     app.state.holders = Holders.read(environment)
     app.state.desk = Desk(archive, enqueue)
-    api_url = environment.get("GITHUB_API_URL", "").strip().rstrip("/") or "https://api.github.com"
-    app.state.github = api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
+    app.state.github = addresses(environment)[0].removesuffix("/api/v3").replace("://api.", "://", 1)
     for router in (api.router, session.router, runs.router, spending.router):
         app.include_router(router)

@@ -24,6 +24,7 @@ def _relative(path: str) -> str:
 
 
 _Text = Annotated[str, Field(min_length=0), AfterValidator(_clean)]
+"""With a bound on its length, pydantic also refuses a lone surrogate."""
 
 
 class Submission(BaseModel):

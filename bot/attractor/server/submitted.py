@@ -54,7 +54,7 @@ async def carry_out(
     """An outage is raised, so that the job is tried again."""
 
     async def close(state: str, note: str) -> Report:
-        note = Secrets.of(environment).redact(note).replace("\0", "")
+        note = Secrets.of(environment).redact(note)
         await asyncio.to_thread(Requests(archive.engine).close, errand.run, state, note)
         return Report("ended" if state == "cancelled" else "failed", note, ok=state == "cancelled")
 

@@ -1,6 +1,6 @@
 """What the API takes and gives."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,6 +8,7 @@ from attractor.graph.model import Diagnostic
 from attractor.record.questions import split_label
 from attractor.server.archive.rows import ArchivedRun, State
 from attractor.server.desk import Gate, Opened
+from attractor.views.page.html import moment
 from attractor.views.page.story import Story
 
 
@@ -89,7 +90,7 @@ class Status(_Shape):
             state=run.state,
             outcome=ended.status.value if ended and ended.state in ("finished", "failed") else None,
             reason=run.note or (ended.reason if ended else ""),
-            began=datetime.fromtimestamp(run.began, UTC),
+            began=moment(run.began),
             seconds=run.seconds,
             usd=run.usd,
             tokens=run.tokens,
@@ -144,7 +145,7 @@ class Question(_Shape):
             options=[Option(key=one.key, label=split_label(one.label)[1]) for one in asked.choices],
             freeform=asked.freeform is not None,
             default=asked.default.key if asked.default else None,
-            deadline=datetime.fromtimestamp(asked.deadline, UTC) if asked.deadline else None,
+            deadline=moment(asked.deadline) if asked.deadline else None,
         )
 
 

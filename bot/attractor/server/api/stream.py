@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from time import monotonic
 
+from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import format_sse_event
 
 from attractor.server.archive import Archive
@@ -28,7 +29,8 @@ async def stream(archive: Archive, run: str, after: int) -> AsyncIterator[bytes]
     yield format_sse_event(retry=2000)
     spoke = monotonic()
     with suppress(*UNAVAILABLE):  # the client comes back with the last id that it saw
-        while (events := await asyncio.to_thread(next_events, archive, run, after)) is not None:
+        # Not in the threads of asyncio itself, which are few, and on which deliveries wait.
+        while (events := await run_in_threadpool(next_events, archive, run, after)) is not None:
             if events:
                 yield b"".join(map(_framed, events))
                 after, spoke = events[-1].id, monotonic()

@@ -1,14 +1,14 @@
 """The list of runs, and each run's page."""
 
-import asyncio
 from typing import Annotated, Literal, get_args
 from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 
 from attractor.server.archive.archive import Filters
-from attractor.server.archive.rows import ArchivedRun, State
+from attractor.server.archive.rows import State
 from attractor.server.desk import LONGEST_ANSWER
 from attractor.server.guard import AtDesk
 from attractor.server.pages.page import Page, page
@@ -59,12 +59,12 @@ def run(id: str, request: Request, desk: AtDesk, seen: str = "") -> Response:
     if seen == (version := f"{found.revision}-{found.state}"):
         return Response(status_code=204)
     with desk.opened(found) as opened:
-        link = _link(request, found)
+        home = found.repository and f"{request.app.state.github}/{quote(found.repository)}"
         return page(
             request,
             "run_page.html",
             it=found,
-            link=link,
+            home=home,
             longest=LONGEST_ANSWER,
             version=version,
             **opened._asdict(),
@@ -87,7 +87,7 @@ async def answer(id: str, request: Request, desk: AtDesk) -> Response:
     form = await request.form()
     key, text = str(form.get("question", "")), str(form.get("choice") or form.get("text", ""))
     by, free = request.state.holder.name, not form.get("choice")
-    await asyncio.to_thread(lambda: desk.answer(desk.find(id), key, text, by, free))
+    await run_in_threadpool(lambda: desk.answer(desk.find(id), key, text, by, free))
     return RedirectResponse(f"/runs/{id}", 303)
 
 
@@ -95,9 +95,3 @@ async def answer(id: str, request: Request, desk: AtDesk) -> Response:
 def cancel(id: str, request: Request, desk: AtDesk) -> Response:
     desk.cancel(desk.find(id), request.state.holder.name)
     return RedirectResponse(f"/runs/{id}", 303)
-
-
-def _link(request: Request, run: ArchivedRun) -> str:
-    """To its issue or pull request. GitHub leads from the first kind of address to the second."""
-    site = request.app.state.github
-    return f"{site}/{quote(run.repository)}{f'/issues/{run.number}' if run.number else ''}"

@@ -9,6 +9,7 @@ from attractor.graph.model import Graph
 from attractor.record.paths import scope_of
 from attractor.record.secrets import Secrets
 from attractor.record.usage import Usage
+from attractor.views.lines import one_line
 from attractor.views.page.layout import MOST_CELLS, Link, Point, Route, Size, lay_out
 from attractor.views.picture import picture_of
 from attractor.views.standing import LOOKS
@@ -85,7 +86,7 @@ def draw(graph: Graph, steps: Twig, at_exit: str = "") -> Drawing | None:
             visits[twig.name].append(twig)
     placed = zip(bare.boxes, seen.boxes, visits.values(), layout.centres, sizes, strict=True)
     shapes = [
-        Shape(box.lines, box.type, now.standing, _caption(box.type, own), _latest(own, prefix), centre, size)
+        Shape(box.lines, box.type, *_telling(box.type, now.standing, own), _latest(own, prefix), centre, size)
         for box, now, own, centre, size in placed
     ]
     wires = [
@@ -115,6 +116,13 @@ def _width(lines: list[str], each: float) -> float:
         for line in lines
     )
     return round(each * max(widths, default=0))
+
+
+def _telling(kind: str, standing: str, visits: list[Twig]) -> tuple[str, str]:
+    """A step that only steers the walk has nothing to fail at."""
+    if visits and (last := visits[-1]).routing and not last.below and standing in ("fail", "retry"):
+        return "skipped", one_line(f"→ {last.label or 'fail'}", 20)
+    return standing, _caption(kind, visits)
 
 
 def _caption(kind: str, visits: list[Twig]) -> str:

@@ -76,7 +76,7 @@ def _environment(also: Path | None) -> Environment:
         diff_lines=_diff_lines,
         duration=figures.duration,
         evidence_line=evidence_line,
-        moment=_moment,
+        moment=moment,
         proofs=proofs_of,
         prose=_prose,
         tokens=figures.tokens,
@@ -91,8 +91,11 @@ def _visible(value: object) -> object:
     return "\n".join(map(printable, value.split("\n")))  # which is quick on a plain line
 
 
-def _moment(when: float | str) -> datetime:
-    return datetime.fromisoformat(when) if isinstance(when, str) else datetime.fromtimestamp(when, UTC)
+def moment(when: float | str) -> datetime:
+    """A gate's timeout can lie past the calendar's end."""
+    if isinstance(when, str):
+        return datetime.fromisoformat(when)
+    return datetime.fromtimestamp(min(when, datetime(9999, 1, 1, tzinfo=UTC).timestamp()), UTC)
 
 
 def _prose(text: str) -> Markup:
