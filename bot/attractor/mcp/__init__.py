@@ -1,0 +1,1 @@
+"""The MCP server: pipelines as tools for another agent."""
