@@ -6,6 +6,7 @@ import click
 
 from attractor import __version__
 from attractor.cli.action import action
+from attractor.cli.create_app import create_app
 from attractor.cli.demo import demo
 from attractor.cli.doctor import doctor
 from attractor.cli.drift import drift
@@ -13,6 +14,7 @@ from attractor.cli.graph import graph
 from attractor.cli.init import init
 from attractor.cli.lint import lint
 from attractor.cli.listing import listing
+from attractor.cli.mcp import mcp
 from attractor.cli.output import complain
 from attractor.cli.prove import prove
 from attractor.cli.review import review
@@ -25,6 +27,7 @@ from attractor.record.faults import Fault
 @click.group(
     commands=[
         action,
+        create_app,
         demo,
         doctor,
         drift,
@@ -32,6 +35,7 @@ from attractor.record.faults import Fault
         init,
         lint,
         listing,
+        mcp,
         prove,
         resume,
         review,
