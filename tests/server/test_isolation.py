@@ -1,8 +1,11 @@
 """What a command on a server can see, reach and use. Every address here is one that the test listens on."""
 
 import asyncio
+import json
 import os
+import re
 import shutil
+import socket
 import sys
 from contextlib import contextmanager
 from dataclasses import replace
@@ -175,6 +178,39 @@ def test_the_network_of_setup_leads_to_this_machine_only_where_that_is_granted(h
         assert "refused" in host.run(direct, allow="network").output
 
 
+def test_the_proxy_refuses_this_machine_on_the_ports_of_the_web_too(host):
+    try:
+        server = socket.create_server(("127.0.0.1", 80))
+    except OSError:
+        pytest.skip("this test can't listen on port 80")
+    with server:
+        fetches = [f"no_proxy= NO_PROXY= {FETCH} http://{name}/" for name in ("localhost", "127.1")]
+        assert host.run("; ".join(fetches), network=True).output.count("HTTP Error 403") == 2
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pip download -vv --isolated --disable-pip-version-check --retries 0 --index-url $URL a",
+        "npm view --no-update-notifier --registry $URL a",
+        "git ls-remote $URL/a.git",
+        "GOPROXY=$URL GOSUMDB=off go list -m example.test/a@latest",
+        "cargo info --index sparse+$URL/ a",
+        'echo "<settings><mirrors><mirror><id>m</id><url>$URL</url><mirrorOf>*</mirrorOf></mirror></mirrors>'
+        '</settings>" > s.xml; mvn -B -s s.xml -Dmaven.repo.local=/tmp/m2 a:a:1:a',
+    ],
+    ids=["pip", "npm", "git", "go", "cargo", "mvn"],
+)
+def test_package_managers_go_through_the_proxy(host, command, request):
+    """The proxy refuses this port before it looks the name up."""
+    if not shutil.which(request.node.callspec.id):
+        pytest.skip("it is not installed")
+    host.variables["HOME"] = str(Path.home())
+    seen = host.run(f"URL=https://packages.test:8443; {command}", network=True).output
+    assert re.search(r"\b403\b|does not allow host=", seen), seen
+
+
 def test_a_repository_chooses_among_the_models_that_the_operator_allows(host):
     host.variables["OPENAI_API_KEY"] = "key"
     assert find_endpoint("openai/gpt-4o", host.environment()).name == "gpt-4o"
@@ -294,6 +330,20 @@ def test_settings_that_ask_for_more_than_is_granted_get_a_reply_and_no_run(hub, 
     assert "does not allow env=PGPASSWORD" in reply
     assert "does not allow service=5999" in reply
     assert models.requests == []
+
+
+@pytest.mark.campaign
+def test_a_repositorys_setup_fetches_through_the_proxy_what_its_steps_then_have(hub, lane, machine):
+    with listening() as (port, asked):
+        setup = f"mkdir local; no_proxy= NO_PROXY= {FETCH} http://localhost:{port}/package > local/got"
+        steps = [act(None, bash("cp local/got NOTE")), act()]
+        lane.bind(settings=f"setup: {json.dumps(setup)}", replies=steps)
+        machine.wake(hub.label(lane.issue, "note"))
+        assert ("does not allow host=localhost" in lane.notice, asked) == (True, [])
+        machine.variables["ATTRACTOR_ALLOW"] = f"host=localhost:{port}"
+        assert machine.wake(hub.comment(lane.issue, "/attractor resume")).ending == "waiting"
+        assert machine.wake(hub.comment(lane.issue, "/attractor approve")).ending == "finished"
+    assert lane.file("NOTE") == "reached\n"
 
 
 def test_the_web_tools_need_a_grant(hub, lane, machine):

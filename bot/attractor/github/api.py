@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from typing import Any, TypeVar
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from githubkit import GitHub, Response
 from githubkit.exception import GitHubException, RateLimitExceeded, RequestError, RequestFailed
@@ -54,7 +54,7 @@ class Api:
         self._client = client
         self._permissions = permissions
         self._login = access.login
-        self._enrolled: dict[str, bool] = {}
+        self._enrolled: set[str] | None = None
 
     @classmethod
     @asynccontextmanager
@@ -140,14 +140,18 @@ class Api:
         """The Action, the token's own account, or an App through which a server works on the repository."""
         if login == ACTIONS_LOGIN or login == await self.login():
             return True
-        if login.endswith("[bot]") and login not in self._enrolled:
-            ref = APPS.removeprefix("refs/") + quote(login.removesuffix("[bot]"), safe="")
+        return login.endswith("[bot]") and APPS + login.removesuffix("[bot]") in await self._apps()
+
+    async def _apps(self) -> set[str]:
+        if self._enrolled is None:
             try:
-                await self.request("GET", f"/git/ref/{ref}")
-                self._enrolled[login] = True
+                listed = await self.request(
+                    "GET", f"/git/matching-refs/{APPS.removeprefix('refs/').rstrip('/')}"
+                )
+                self._enrolled = {found["ref"] for found in listed.json()}
             except Refused:
-                self._enrolled[login] = False
-        return self._enrolled.get(login, False)
+                self._enrolled = set()
+        return self._enrolled
 
     def _refusal(self, error: RequestFailed) -> Fault:
         status, path = error.response.status_code, error.request.url.path

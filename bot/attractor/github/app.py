@@ -1,5 +1,6 @@
 """The bot as a GitHub App: its own calls, and the tokens that it mints for jobs."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -40,7 +41,9 @@ EVENTS = (
 _KEY = "ATTRACTOR_PRIVATE_KEY"
 _NEEDED = "write access to contents, issues, pull requests and checks"
 _LARGEST_KEY_FILE = 20_000
+_REVOKE_SECONDS = 10
 _LAST_WORDS_SECONDS = 60
+"""How long a dead token is still redacted, for what is written as its job ends."""
 
 
 class NotInstalled(Fault):
@@ -154,8 +157,8 @@ class App:
         try:
             yield token
         finally:
-            with suppress(Fault):  # it expires anyway
-                async with self._open(Token(token.value)) as api:
+            with suppress(Fault, TimeoutError):  # it expires anyway
+                async with asyncio.timeout(_REVOKE_SECONDS), self._open(Token(token.value)) as api:
                     await api.request("DELETE", f"{self.api_url}/installation/token")
                 MINTED.keep_secret(token.value, time.time() + _LAST_WORDS_SECONDS)
 

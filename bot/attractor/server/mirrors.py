@@ -13,7 +13,7 @@ from tempfile import mkdtemp
 from typing import NamedTuple
 
 from attractor.record.faults import Fault, Outage
-from attractor.record.token import Token
+from attractor.record.token import BadCredentials, Token
 from attractor.workspace.git import Git
 from attractor.workspace.origin import Origin
 from attractor.workspace.repository import Repository
@@ -45,11 +45,12 @@ class Mirrors:
         self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         mirror = self.directory / f"{source.id}.git"
         async with _waiting_for(mirror.with_suffix(".lock")):
+            used_before = mirror.exists()
             try:
                 await self._clone(mirror, source, token, destination)
-            except Outage:
-                raise
-            except Fault:
+            except Fault as fault:
+                if isinstance(fault, Outage | BadCredentials) or not used_before:
+                    raise
                 # A kill can leave git's own lock files, or half a repository.
                 self._discard(mirror)
                 shutil.rmtree(destination, ignore_errors=True)

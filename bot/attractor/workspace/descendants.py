@@ -93,7 +93,17 @@ class Descendants:
 
 def tree_of(leader: int) -> dict[int, int]:
     """The processes of a sandbox, each with the number of its threads."""
-    return {process.pid: process.threads for process in Descendants(confined=True)._find(leader)}
+    if not Path("/proc/thread-self/children").exists():  # then every process of the machine has to be read
+        return {process.pid: process.threads for process in Descendants(confined=True)._find(leader)}
+    tree, pending = {}, [leader]
+    for pid in pending:
+        with suppress(OSError):
+            threads = list(Path(f"/proc/{pid}/task").iterdir())
+            tree[pid] = len(threads)
+            for thread in threads:
+                with suppress(OSError):
+                    pending.extend(map(int, (thread / "children").read_bytes().split()))
+    return tree
 
 
 def signal_group(leader: int, number: int) -> bool:

@@ -85,10 +85,11 @@ async def _serve(client: _Streams, hosts: Collection[str]) -> None:
 async def _connect(host: str, port: int, hosts: Collection[str]) -> _Streams:
     """By number, since a second look-up of the name could give another address."""
     named = f"{host}:{port}"
+    if named not in hosts and port not in _WEB_PORTS:
+        raise _Refused(not_allowed("host", named))
     found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     *earlier, last = addresses = [ip_address(entry[4][0]) for entry in found]
-    public = port in _WEB_PORTS and all(is_public(one) and not is_own(one) for one in addresses)
-    if not public and named not in hosts:
+    if named not in hosts and not all(is_public(one) and not is_own(one) for one in addresses):
         raise _Refused(not_allowed("host", named))
     for address in earlier:
         with suppress(OSError):

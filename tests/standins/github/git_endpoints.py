@@ -85,6 +85,11 @@ def get_commit(call):
     return payloads.commit(call.hub, _commit(call, name))
 
 
+def list_matching_refs(call):
+    start, refs = f"refs/{call.parameters['ref']}", call.hub.store.refs()
+    return [payloads.git_ref(call.hub, ref, sha) for ref, sha in refs.items() if ref.startswith(start)]
+
+
 def get_ref(call):
     ref = f"refs/{call.parameters['ref']}"
     if not (sha := call.hub.store.refs().get(ref)):
@@ -212,6 +217,7 @@ ENDPOINTS = [
     ("POST", _GIT + "/commits", create_commit, "contents=write"),
     ("GET", _GIT + "/commits/{commit_sha}", get_git_commit, "contents=read"),
     ("GET", _REPOSITORY + "/commits/{ref}", get_commit, "contents=read"),
+    ("GET", _GIT + "/matching-refs/{ref}", list_matching_refs, "contents=read"),
     ("GET", _GIT + "/ref/{ref}", get_ref, "contents=read"),
     ("POST", _GIT + "/refs", create_ref, "contents=write"),
     ("PATCH", _GIT + "/refs/{ref}", update_ref, "contents=write"),
