@@ -33,6 +33,7 @@ GRAPH_ATTRIBUTES: dict[str, Reader] = {
     **_TARGETS,
     **dict.fromkeys(stylesheet.PROPERTIES, str),
     "goal": str,
+    "proves": str,
     "params": values.names,
     "model_stylesheet": str,
     "worker": str,

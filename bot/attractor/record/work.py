@@ -6,7 +6,8 @@ from typing import Literal
 
 from attractor.record.stored import Stored, Tagged
 
-Check = Literal["red", "green", "cheat", "critic", "regression", "documents"]
+Check = str
+"""A kind of proof, such as red or green."""
 
 
 class Ground(Tagged):
@@ -24,6 +25,8 @@ class Ground(Tagged):
     """The branch itself lacks that merge."""
     shared: bool = False
     """Someone else has pushed to the branch."""
+    checks: tuple[Check, ...] = ()
+    """Those of child graphs that were not known before the run."""
 
 
 class Draft(Tagged):
@@ -99,6 +102,8 @@ class Approval(Tagged):
     id: str = "approval"
     tests: str
     """The digest of the definition and the tests that were shown."""
+    waived: bool = False
+    """The pipeline asks nobody."""
 
 
 class Commit(Stored):

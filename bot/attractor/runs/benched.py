@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
 from attractor.checks.proofs.destination import Destination
-from attractor.checks.proofs.nodes import Proofs, checks_among
+from attractor.checks.proofs.nodes import Proofs
 from attractor.checks.proofs.prover import Prover
 from attractor.checks.proofs.work import Work
 from attractor.engine.nodes import Around, Settle, Visit
@@ -41,8 +41,10 @@ class Benched:
         return self.station.workspace
 
     def begin(self, journal: Journal) -> Around:
-        settings, checks = self.plan.trusted.settings, checks_among(self.cleared.nodes)
-        self.proofs.open(Prover(Work(self.bench, journal, settings, self.destination, checks), self.station))
+        proofs, settings = self.proofs, self.plan.trusted.settings
+        checks = proofs.checks_among(self.cleared.nodes)
+        work = Work(self.bench, journal, settings, self.destination, proofs.claims, checks)
+        proofs.open(Prover(work, self.station, proofs.checks_among))
         return self._around
 
     async def conclude(self, succeeded: bool) -> None:

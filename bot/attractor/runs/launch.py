@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from attractor.agent.tracing import tracing
 from attractor.agent.web import web_tools
-from attractor.checks.proofs.nodes import Proofs, needs_a_bench
+from attractor.checks.proofs.nodes import Proofs
 from attractor.checks.reproduction.nodes import Reproductions
 from attractor.checks.reproduction.site import Site
 from attractor.engine.execute import execute
@@ -23,6 +23,7 @@ from attractor.runs import registry
 from attractor.runs.children import Children
 from attractor.runs.directory import point_at, write_manifest
 from attractor.runs.models import Models
+from attractor.runs.packs import PACKS
 from attractor.runs.plan import Plan
 from attractor.runs.preflight import Cleared, preflight, programs_of
 from attractor.runs.sources import Folder, Pinned
@@ -72,7 +73,7 @@ async def begin(plan: Plan) -> Result:
 async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], Journal]) -> Result:
     """The journal is asked for only once everything else has been checked."""
     async with AsyncExitStack() as stack:
-        models, proofs = Models(plan.trusted.settings, plan.choices, plan.environment), Proofs()
+        models, proofs = Models(plan.trusted.settings, plan.choices, plan.environment), Proofs(PACKS)
         stack.push_async_callback(models.close)
         replay = plan.replay
         model_for = (lambda visit: ("replay", replay)) if replay else models
@@ -94,7 +95,7 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
             types = registry.simulated(types)
         cleared, caps = preflight(plan, types, models), plan.caps
         benched = None
-        if _works_on_drafts(plan, cleared):
+        if _works_on_drafts(plan, cleared, proofs):
             from attractor.runs.benched import Benched
 
             benched = await Benched.open(plan, cleared, proofs, stack)
@@ -136,10 +137,10 @@ def _reproductions(plan: Plan, stack: AsyncExitStack, budget: Callable[[], Budge
     return Reproductions(plan.subject, site)
 
 
-def _works_on_drafts(plan: Plan, cleared: Cleared) -> bool:
+def _works_on_drafts(plan: Plan, cleared: Cleared, proofs: Proofs) -> bool:
     replaced = {kind.name for kind in plan.extensions.node_types}
     ours = (node for node in cleared.nodes if node.type not in replaced)
-    return not plan.choices.simulate and bool(plan.destination or any(map(needs_a_bench, ours)))
+    return not plan.choices.simulate and bool(plan.destination or any(map(proofs.needs_a_bench, ours)))
 
 
 async def _workspace(plan: Plan, stack: AsyncExitStack) -> Workspace:

@@ -22,6 +22,7 @@ from attractor.engine.nodes import NodeType, Visit
 from attractor.graph.lint import LintRule
 from attractor.llm.model import Model
 from attractor.record.faults import Fault
+from attractor.runs.packs import PACKS
 from attractor.runs.pipelines import Transform
 from attractor.workers.coding import CodingWorker, ModelFor
 from attractor.workers.programs.clearance import Programs
@@ -54,7 +55,7 @@ def node_types(
     web: Sequence[AnyTool] = (WEB_FETCH, WEB_SEARCH),
     reproductions: Reproductions | None = None,
 ) -> dict[str, NodeType]:
-    subject, proofs = subject or Subject(), proofs or Proofs()
+    subject, proofs = subject or Subject(), proofs or Proofs(PACKS)
     skills = Skills() if skills is None else skills
     packs = (ReviewChecks(subject), reproductions or Reproductions(subject), DriftChecks(subject), proofs)
     tools = (

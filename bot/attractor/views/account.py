@@ -15,7 +15,7 @@ from attractor.record.templates import Templates
 from attractor.record.work import Check, Commits, Dossier
 from attractor.views import figures, markdown
 from attractor.views.status import spent, status_text
-from attractor.views.work import counts, proofs_of, repeat_command
+from attractor.views.work import LANE, counts, proofs_of, repeat_command
 
 State = Literal["proven", "finished", "waiting", "stopped", "ended", "failed"]
 
@@ -155,6 +155,11 @@ class Account:
         """The checks can hold with no test run, as when none is near and the suite is left to CI."""
         trials = (trial for proof in proofs_of(self.work) for trial in proof.trials)
         return bool(self.commits and self.commits.proven and any(one.counts.get("passed") for one in trials))
+
+    @property
+    def checked(self) -> bool:
+        """It is proven by checks of its pipeline's own, whose summaries say what they show."""
+        return bool(self.commits and self.commits.proven and set(self.commits.checks) - set(LANE))
 
     @property
     def ok(self) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from attractor.record.work import Check, Commits, Dossier, Proof, Trial
 from attractor.views.lines import Line, Span, indented
 
-ORDER: tuple[Check, ...] = ("red", "green", "cheat", "critic", "regression", "documents")
+LANE: tuple[Check, ...] = ("red", "green", "cheat", "critic", "regression")
+"""These are shown first, and in this order."""
 
 
 def proofs_of(dossier: Dossier) -> list[Proof]:
     """Once there are commits, only the proofs that are of those."""
     known = dossier.commits.checks if dossier.commits else dossier.proofs
-    return [dossier.proofs[check] for check in ORDER if check in known]
+    return [dossier.proofs[check] for check in dict.fromkeys((*LANE, *known)) if check in known]
 
 
 def counts(trial: Trial) -> str:

@@ -1,9 +1,8 @@
 """The prompt variables of a run that changes code. They are views, so no model can overwrite one."""
 
-from attractor.checks.proofs.lab import Lab
-from attractor.checks.proofs.work import CHANGE, Work
+from attractor.checks.proofs.inquiry import Inquiry
+from attractor.checks.proofs.work import CHANGE
 from attractor.checks.prose import quoted
-from attractor.engine.nodes import Visit
 from attractor.record.questions import Question
 from attractor.record.templates import Templates
 
@@ -11,13 +10,14 @@ _LONGEST_PATCH = 30_000
 _templates = Templates(__file__, quoted=quoted)
 
 
-async def briefing(name: str, work: Work, lab: Lab, visit: Visit) -> str:
-    match name:
-        case "issue" | "remarks":
-            number = name == "issue" and work.journal.params.get("number")
-            return (f"Its number is {number}.\n\n" if number else "") + quoted(
-                work.journal.params.get(name) or "(none)"
-            )
+async def briefing(inquiry: Inquiry, name: str) -> str:
+    work, lab, visit = inquiry.work, inquiry.lab, inquiry.visit
+    match name.removeprefix("work."):
+        case "issue":
+            number = work.journal.params.get("number")
+            return (f"Its number is {number}.\n\n" if number else "") + quoted(work.request or "(none)")
+        case "remarks":
+            return quoted(work.journal.params.get("remarks") or "(none)")
         case "so_far":
             again = not visit.path.endswith("#1")  # its conversation holds the definition already
             return _templates.render("so_far", definition=None if again else work.definition)

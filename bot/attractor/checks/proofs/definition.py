@@ -3,7 +3,9 @@
 from attractor.agent.tool import Desk, ToolError
 from attractor.checks.proofs.arguments import DefineDone
 from attractor.checks.proofs.inquiry import Inquiry
+from attractor.checks.proofs.lab import Lab
 from attractor.checks.proofs.work import Work
+from attractor.graph import values
 from attractor.record.faults import Fault
 from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.work import Approval, Definition, Expected
@@ -11,7 +13,14 @@ from attractor.record.work import Approval, Definition, Expected
 _SHORTEST_REASON = 4
 
 
-async def define_done(work: Work, call: DefineDone, desk: Desk) -> str:
+async def criteria(inquiry: Inquiry) -> Outcome:
+    """`check.criteria`."""
+    if (pinned := inquiry.work.criteria) is None:
+        raise Fault("This pipeline works from acceptance criteria. Give them with --param criteria=@FILE.")
+    return Outcome(status=Status.SUCCESS, notes=f"The criteria are pinned as {pinned.digest[:12]}.")
+
+
+async def define_done(work: Work, lab: Lab, call: DefineDone, desk: Desk) -> str:
     criteria = {item.id: item for item in work.criteria.items} if work.criteria else {}
     tests, problems = [], []
     for given in call.tests:
@@ -57,7 +66,8 @@ async def approved(inquiry: Inquiry) -> Outcome:
 async def approve(inquiry: Inquiry) -> Outcome:
     """`work.approve` binds the answer at a gate to what stood when it was asked."""
     work, visit = inquiry.work, inquiry.visit
-    if visit.memory.history[-1].node.type != "wait.human":
+    waived = visit.node.attributes.read("waived", values.flag, False)
+    if not waived and visit.memory.history[-1].node.type != "wait.human":
         raise Fault(f'"{visit.node.id}" records an approval, so only a human gate may lead to it.')
-    work.journal.propose(visit.path, Approval(tests=await work.digest()))
+    work.journal.propose(visit.path, Approval(tests=await work.digest(), waived=waived))
     return SUCCESS

@@ -1,77 +1,35 @@
-"""Declares the node types, tools and prompt variables of a run that changes code.
+"""Makes node types, tools and prompt variables of what packs declare.
 
-Every run and `lint` import this, so what runs them is in `prover`, which only such a run loads.
+Every run and `lint` import this, so what runs them is in `prover`, which only a run on drafts loads.
 """
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from pydantic import BaseModel
+
 from attractor.agent.tool import AnyTool, Desk, Tool
-from attractor.checks.proofs.arguments import DefineDone, RaiseObjection
+from attractor.checks.proofs.pack import Claim, Pack
 from attractor.engine.nodes import NodeType, Visit
 from attractor.graph import values
 from attractor.graph.model import Node
 from attractor.record.faults import Fault
 from attractor.record.outcome import Outcome
-from attractor.record.work import Check
 
 if TYPE_CHECKING:
     from attractor.checks.proofs.prover import Prover
 
 DRAFTING: dict[str, values.Reader] = {"draft": str, "sees": values.names}
 """The attributes with which a model's or a command's node names its drafts."""
-ONLY = values.one_of("test")
-
-_TYPES: Mapping[str, Mapping[str, values.Reader]] = {
-    "check.criteria": {},
-    "check.ready": {},
-    "check.red": {"given": values.flag},
-    "check.green": {},
-    "check.cheat": {"max_refusals": values.count},
-    "check.objections": {},
-    "check.regression": {},
-    "check.approved": {},
-    "check.documents": {},
-    "work.approve": {},
-    "work.sync": {},
-    "work.offer": {"only": ONLY, "title": str},
-    "work.report": {"ending": str},
-}
-_PROOFS: Mapping[str, Check] = {
-    "check.red": "red",
-    "check.cheat": "cheat",
-    "check.objections": "critic",
-    "check.documents": "documents",
-}
-_STEERING = ("check.criteria", "check.approved", "work.approve", "work.sync")
-_VARIABLES = (
-    "issue",
-    "remarks",
-    "criteria",
-    "revisions",
-    "suite",
-    "run",
-    "definition",
-    "so_far",
-    "tests",
-    "change",
-    "feedback",
-)
-
-
-def needs_a_bench(node: Node) -> bool:
-    return node.type in _TYPES or any(name in node.attributes for name in DRAFTING)
-
-
-def checks_among(nodes: Iterable[Node]) -> set[Check]:
-    return {_PROOFS[node.type] for node in nodes if node.type in _PROOFS}
 
 
 class Proofs:
     """It describes its node types at once, and can run them when it has a prover."""
 
-    def __init__(self) -> None:
+    def __init__(self, packs: Sequence[Pack]) -> None:
+        self._packs = packs
+        self._steps = {step.type: step for pack in packs for step in pack.steps}
         self._prover: Prover | None = None
 
     @property
@@ -83,32 +41,51 @@ class Proofs:
     def open(self, prover: "Prover") -> None:
         self._prover = prover
 
+    def needs_a_bench(self, node: Node) -> bool:
+        return node.type in self._steps or any(name in node.attributes for name in DRAFTING)
+
+    @property
+    def claims(self) -> dict[str, Claim]:
+        return {step.claim.name: step.claim for step in self._steps.values() if step.claim}
+
+    def checks_among(self, nodes: Iterable[Node]) -> set[str]:
+        steps = (self._steps.get(node.type) for node in nodes)
+        return {step.claim.name for step in steps if step and step.claim}
+
     @property
     def node_types(self) -> list[NodeType]:
         return [
-            NodeType(name, self._handle, attributes, name.startswith("check."), routing=name in _STEERING)
-            for name, attributes in _TYPES.items()
+            NodeType(
+                name,
+                partial(self._handle, step.runs),
+                step.attributes,
+                evidence=bool(step.claim) or name.startswith("check."),
+                routing=step.routing,
+            )
+            for name, step in self._steps.items()
         ]
 
     @property
     def tools(self) -> list[AnyTool]:
         return [
-            Tool("define_done", DefineDone, self._define, ordered=True),
-            Tool("raise_objection", RaiseObjection, self._object_to, "run"),
+            Tool(tool.name, tool.arguments, partial(self._call, tool.runs), tool.power, ordered=tool.ordered)
+            for pack in self._packs
+            for tool in pack.tools
         ]
 
     @property
     def variables(self) -> dict[str, Callable[[Visit], Awaitable[str]]]:
-        return {f"work.{name}": partial(self._value, name) for name in _VARIABLES}
+        return {
+            name: partial(self._value, runs, name)
+            for pack in self._packs
+            for name, runs in pack.variables.items()
+        }
 
-    async def _handle(self, visit: Visit) -> Outcome:
-        return await self.prover.handle(visit)
+    async def _handle(self, runs: str, visit: Visit) -> Outcome:
+        return await self.prover.handle(runs, visit)
 
-    async def _define(self, call: DefineDone, desk: Desk) -> str:
-        return await self.prover.define(call, desk)
+    async def _call(self, runs: str, call: BaseModel, desk: Desk) -> str:
+        return await self.prover.call(runs, call, desk)
 
-    async def _object_to(self, call: RaiseObjection, desk: Desk) -> str:
-        return await self.prover.object_to(call, desk)
-
-    async def _value(self, name: str, visit: Visit) -> str:
-        return await self.prover.value(name, visit)
+    async def _value(self, runs: str, name: str, visit: Visit) -> str:
+        return await self.prover.value(runs, name, visit)

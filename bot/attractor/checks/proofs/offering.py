@@ -5,11 +5,12 @@ from typing import Literal
 
 from attractor.checks.proofs.definition import is_approved
 from attractor.checks.proofs.inquiry import Inquiry
-from attractor.checks.proofs.nodes import ONLY
+from attractor.checks.proofs.lane import ONLY
 from attractor.checks.proofs.red import ERROR_IS_THE_BUG
 from attractor.checks.proofs.settings import CommitSettings
 from attractor.checks.proofs.work import Work
 from attractor.checks.prose import without_invisible
+from attractor.graph.variables import expand
 from attractor.record.outcome import SUCCESS, Outcome, Status
 from attractor.record.work import Check, Commit, Commits, Report
 from attractor.workspace.store import Author, Store
@@ -41,7 +42,11 @@ def message_of(title: str, settings: CommitSettings, author: Author, body: str =
 async def offer(inquiry: Inquiry) -> Outcome:
     visit = inquiry.visit
     holds: Literal["test", "all"] = "test" if visit.node.attributes.read("only", ONLY, "") else "all"
-    if await deliver(inquiry.work, visit.path, holds, visit.text("title")):
+    title = expand(
+        visit.node.attributes.get("title", ""),
+        lambda name: inquiry.work.title if name == "work.title" else visit.memory.value_of(name),
+    )
+    if await deliver(inquiry.work, visit.path, holds, title.strip()):
         return SUCCESS
     return Outcome(status=Status.FAIL, preferred_label="moved", notes="The branch or its base has moved.")
 
@@ -120,17 +125,15 @@ async def _pushed_already(store: Store, made: list[Commit], tip: str | None, ont
 
 async def _evidence(work: Work, candidate: str) -> tuple[tuple[Check, ...], bool]:
     """The checks that were made of this very work, and whether they prove it."""
-    trees: dict[Check, str | None] = {
-        "red": await work.tests_tree(),
-        "green": candidate,
-        "cheat": None,
-        "critic": candidate,
-        "regression": candidate,
-        "documents": candidate,
+    trees = {"change": candidate, "tests": await work.tests_tree(), "any": None}
+    proofs = {
+        check: proof
+        for check, claim in work.claims.items()
+        if (proof := await work.proof(check, trees[claim.of]))
     }
-    proofs = {check: proof for check, tree in trees.items() if (proof := await work.proof(check, tree))}
-    tested: set[Check] = set() if "documents" in work.checks else {"green", "regression"}
-    needed = {*tested, *work.checks} - {"cheat"}
+    made = [work.claims[check] for check in work.checks]
+    tested = () if any(claim.suffices for claim in made) else ("green", "regression")
+    needed = {*tested, *(claim.name for claim in made if claim.needed)}
     proven = all(check in proofs and proofs[check].passed for check in needed)
     return tuple(proofs), proven and await is_approved(work)
 

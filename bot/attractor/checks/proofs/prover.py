@@ -1,53 +1,25 @@
-"""Runs the steps and tools that `nodes` declares, on one run's work."""
+"""Runs the steps and tools that packs declare, on one run's work."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable
+from pkgutil import resolve_name
+
+from pydantic import BaseModel
 
 from attractor.agent.tool import Desk
-from attractor.checks.drift.corrections import documents
-from attractor.checks.proofs.arguments import DefineDone, RaiseObjection
-from attractor.checks.proofs.briefing import briefing
-from attractor.checks.proofs.cheating import cheat
-from attractor.checks.proofs.definition import approve, approved, define_done
 from attractor.checks.proofs.drafting import Drafting, outside_the_drafts
-from attractor.checks.proofs.green import green, regression
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import Lab
-from attractor.checks.proofs.objections import noting_the_verdict, objections, raise_objection
-from attractor.checks.proofs.offering import deliver, offer, report
-from attractor.checks.proofs.ready import ready
-from attractor.checks.proofs.red import red
-from attractor.checks.proofs.syncing import catch_up, sync
+from attractor.checks.proofs.objections import noting_the_verdict
+from attractor.checks.proofs.offering import deliver
+from attractor.checks.proofs.syncing import catch_up
 from attractor.checks.proofs.work import CHANGE, Work
 from attractor.engine.nodes import Settle, Visit
+from attractor.graph.model import Node
 from attractor.record.faults import Fault
-from attractor.record.outcome import Outcome, Status
+from attractor.record.outcome import Outcome
 from attractor.workspace.bench import Station, Unfit
 
-_Handler = Callable[[Inquiry], Awaitable[Outcome]]
-
-
-async def _criteria(inquiry: Inquiry) -> Outcome:
-    if (criteria := inquiry.work.criteria) is None:
-        raise Fault("This pipeline works from acceptance criteria. Give them with --param criteria=@FILE.")
-    return Outcome(status=Status.SUCCESS, notes=f"The criteria are pinned as {criteria.digest[:12]}.")
-
-
-_HANDLERS: Mapping[str, _Handler] = {
-    "check.criteria": _criteria,
-    "check.ready": ready,
-    "check.red": red,
-    "check.green": green,
-    "check.cheat": cheat,
-    "check.objections": objections,
-    "check.regression": regression,
-    "check.approved": approved,
-    "check.documents": documents,
-    "work.approve": approve,
-    "work.sync": sync,
-    "work.offer": offer,
-    "work.report": report,
-}
 _MOST_CATCHING_UP = 3
 
 
@@ -59,31 +31,33 @@ async def _kept(step: Awaitable[Outcome]) -> Outcome:
 
 
 class Prover:
-    def __init__(self, work: Work, station: Station) -> None:
+    def __init__(
+        self, work: Work, station: Station, checks_among: Callable[[Iterable[Node]], set[str]]
+    ) -> None:
         """`station` is the checkout in which steps work."""
         self._work, self._lab = work, Lab(work)
         self._drafts = Drafting(work, self._lab, station)
+        self._checks_among = checks_among
         self._restoring = asyncio.Lock()
         self._restored = False
 
-    async def handle(self, visit: Visit) -> Outcome:
-        inquiry = Inquiry(*await self._at_work(), visit)
+    async def handle(self, runs: str, visit: Visit) -> Outcome:
+        inquiry = await self._inquiry(visit)
         if self._drafts.is_isolated(visit):
             raise outside_the_drafts(visit.node)
-        return await _kept(_HANDLERS[visit.node.type](inquiry))
+        return await _kept(resolve_name(runs)(inquiry))
 
-    async def define(self, call: DefineDone, desk: Desk) -> str:
-        return await define_done((await self._at_work())[0], call, desk)
+    async def call(self, runs: str, call: BaseModel, desk: Desk) -> str:
+        answer: str = await resolve_name(runs)(*await self._at_work(), call, desk)
+        return answer
 
-    async def object_to(self, call: RaiseObjection, desk: Desk) -> str:
-        return await raise_objection(*await self._at_work(), call, desk)
-
-    async def value(self, name: str, visit: Visit) -> str:
-        return await briefing(name, *await self._at_work(), visit)
+    async def value(self, runs: str, name: str, visit: Visit) -> str:
+        text: str = await resolve_name(runs)(await self._inquiry(visit), name)
+        return text
 
     async def in_checkout(self, visit: Visit, settle: Settle) -> Outcome:
         """Runs a step that needs the checkout."""
-        await self._at_work()
+        await self._inquiry(visit)
         return noting_the_verdict(visit, await _kept(self._drafts.step(visit, settle)))
 
     async def deliver_the_rest(self) -> None:
@@ -96,6 +70,11 @@ class Prover:
                 return
             await catch_up(work, "", await work.destination.look(work.ground))
         raise Fault("The branch keeps moving, so the work could not be added to it.")
+
+    async def _inquiry(self, visit: Visit) -> Inquiry:
+        work, lab = await self._at_work()
+        work.take_on(visit.path, self._checks_among(visit.graph.nodes.values()))
+        return Inquiry(work, lab, visit)
 
     async def _at_work(self) -> tuple[Work, Lab]:
         work, lab = self._work, self._lab

@@ -115,8 +115,7 @@ def _untried(results: Results) -> str | None:
 
 def _not_red(inquiry: Inquiry, tests: Sequence[Expected], results: Results) -> list[str]:
     work = inquiry.work
-    request = work.journal.params.get("issue", "")
-    return [reason for test in tests if (reason := not_red(test, results, request, work.adds_a_feature))]
+    return [reason for test in tests if (reason := not_red(test, results, work.request, work.adds_a_feature))]
 
 
 async def _broken_guards(

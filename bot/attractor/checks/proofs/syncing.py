@@ -47,8 +47,9 @@ async def catch_up(work: Work, step: str, place: Place) -> str:
             step, Draft(id=f"draft:{name}", tree=tree, blind=work.is_blind(name) and not pushed_to)
         )
     behind = place.tip is not None and place.fork != place.base
+    checks = before.checks if before else ()
     work.journal.propose(
-        step, Ground(base=place.base, tip=place.tip, tree=branch, behind=behind, shared=shared)
+        step, Ground(base=place.base, tip=place.tip, tree=branch, behind=behind, shared=shared, checks=checks)
     )
 
     news = [

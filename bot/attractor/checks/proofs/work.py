@@ -1,13 +1,15 @@
 """The state of a run that changes code: a base, and drafts of changes that are kept apart."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from hashlib import sha256
 from pathlib import PurePosixPath
+from textwrap import shorten
 
 from attractor.checks.criteria import Criteria, read_criteria
 from attractor.checks.proofs.destination import Destination, Place
+from attractor.checks.proofs.pack import Claim
 from attractor.checks.proofs.settings import ProofSettings
 from attractor.checks.suites.layout import configures_tests, is_runnable, is_test, may_configure
 from attractor.record.artifacts import write_whole
@@ -23,6 +25,7 @@ PACKS = "work"
 DIFF = "diff.patch"
 """The log of what a step changed."""
 
+_LONGEST_TITLE = 72
 _POSITIONS = re.compile(r"^(@@|index ).*\n", re.MULTILINE)
 
 
@@ -36,6 +39,7 @@ class Work:
         journal: Journal,
         settings: ProofSettings,
         destination: Destination,
+        claims: Mapping[Check, Claim],
         checks: Collection[Check],
     ) -> None:
         self.bench = bench
@@ -43,8 +47,9 @@ class Work:
         self.journal = journal
         self.settings = settings
         self.destination = destination
-        self.checks = checks
-        """Those that the pipeline makes."""
+        self.claims = claims
+        """Every kind of proof that there is."""
+        self._foreseen = checks
 
     async def restore(self) -> None:
         self.place = await self.destination.look(self.dossier.ground)
@@ -65,6 +70,33 @@ class Work:
     @property
     def definition(self) -> Definition | None:
         return self.dossier.definition
+
+    @property
+    def checks(self) -> set[Check]:
+        """Those that the pipeline makes."""
+        ground = self.dossier.ground
+        return {*self._foreseen, *(ground.checks if ground else ())}
+
+    def take_on(self, step: str, checks: set[Check]) -> None:
+        """For a child graph that was chosen or written during the run."""
+        if new := sorted(checks - self.checks):
+            ground = self.ground
+            self.journal.propose(step, ground.model_copy(update={"checks": (*ground.checks, *new)}))
+
+    @property
+    def request(self) -> str:
+        """What the run was asked for, in the asker's own words."""
+        params = self.journal.params
+        if "issue" not in params:
+            return params.get("goal", "")
+        said = params.get("text") if "goal" in params else ""
+        return params["issue"] + (f"\n\n## With the command\n\n{said}" if said else "")
+
+    @property
+    def title(self) -> str:
+        params = self.journal.params
+        first = (params.get("title") or self.request).strip().partition("\n")[0]
+        return shorten(first.lstrip("# "), _LONGEST_TITLE, placeholder="…")
 
     @property
     def keeps_tests_apart(self) -> bool:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from attractor.checks.criteria import Criteria, choose_criteria, has_criteria
 from attractor.checks.drift.ledger import PARAM, Ledger
-from attractor.checks.prose import visible_text
+from attractor.checks.prose import quoted, visible_text
 from attractor.github.commands import commands_in
 from attractor.github.markers import read_marker
 from attractor.github.models import Comment, Pull
@@ -15,10 +15,13 @@ from attractor.jobs.lane.claim import Ticket
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import Thread
 from attractor.record.faults import Fault
+from attractor.record.templates import Templates
 from attractor.runs.pipelines import Pipeline
 
 MAX_BODY = 30_000
 MAX_DISCUSSION = 20_000
+
+_templates = Templates(__file__, quoted=quoted)
 
 
 class Declined(Fault):
@@ -51,7 +54,9 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
         "text": visible_text(order.text, MAX_BODY),
     }
     goal = graph.attributes.get("goal", "")
-    if "goal" in variables_in(goal or "\n".join(pipeline.files.values())):
+    if "proves" in graph.attributes and "goal" in variables_in(goal):
+        params["goal"] = _templates.render("goal", issue=params["issue"], text=params["text"], pull=pull)
+    elif "goal" in variables_in(goal or "\n".join(pipeline.files.values())):
         params["goal"] = params["text"] or params["issue"]
     if graph.of_type("check.criteria"):
         params["criteria"] = (await criteria_of(thread, setting)).text

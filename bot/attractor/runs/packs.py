@@ -1,0 +1,7 @@
+"""The packs whose steps work on a run's drafts."""
+
+from attractor.checks.proofs.lane import LANE
+
+PACKS = (
+    LANE,
+)  # fmt: skip
