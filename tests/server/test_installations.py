@@ -5,7 +5,9 @@ import multiprocessing
 import os
 import shutil
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -15,10 +17,12 @@ from attractor.record.faults import Fault
 from attractor.record.secrets import Secrets, basic_credentials
 from attractor.workspace.origin import Origin
 from attractor.workspace.repository import Repository
+from tests import drifts
 from tests.jobs.conftest import Lane
-from tests.lanes import act
+from tests.lanes import act, bash
 from tests.reviewers import open_pull
 from tests.server.installed import Machine
+from tests.server.servers import until
 from tests.standins.github import AppStandIn, GitHubStandIn
 from tests.standins.github.app import key_of, pem
 from tests.standins.github.clients import git
@@ -216,6 +220,7 @@ def test_only_idle_mirrors_are_evicted(hub, machine):
     assert (idle.exists(), len(list(machine.data.glob("mirrors/*.git")))) == (False, 1)
 
 
+@pytest.mark.campaign
 def test_processes_share_a_mirror_while_they_evict_it_from_under_each_other(hub, machine):
     machine.variables["ATTRACTOR_MIRROR_DAYS"] = "1e-12"
     tip = hub.refs()["refs/heads/main"]
@@ -272,3 +277,26 @@ def test_a_run_parked_by_one_door_is_continued_by_the_other_and_never_again(hub,
     assert (lane.file("NOTE"), len(lane.said("status"))) == ("tidy", 1)
     assert [door(labelled) for door in doors] == ["skipped"] * 2
     assert lane.model.calls == {"other": 2}
+
+
+@pytest.mark.campaign
+def test_a_drift_review_needs_no_working_files(hub, machine, models):
+    hub.commit("main", drifts.PROJECT)
+    models.script = drifts.script()
+    assert machine.wake(("schedule", {})).ending == "drifted"
+    [issue] = hub.issues.values()
+    assert (issue.author, "The timeout is 30 seconds" in issue.body) == (machine.app.login, True)
+
+
+@pytest.mark.campaign
+def test_what_a_killed_server_left_holds_no_token_and_goes_at_the_next_start(hub, lane, site):
+    lane.bind(replies=[act(None, bash("touch /tmp/begun; sleep 100")), act({"NOTE": "rough"})])
+    server = site.serve()
+    site.deliver(hub.label(lane.issue, "note"))
+    [begun] = until(lambda: [Path(top, "begun") for top, _, names in os.walk(site.data) if "begun" in names])
+    server.kill()
+    for file in (Path(top, name) for top, _, names in os.walk(site.data) for name in names):
+        with suppress(OSError):
+            assert not any(token.encode() in file.read_bytes() for token in site.app.minted), file
+    site.serve()
+    until(lambda: not begun.exists())

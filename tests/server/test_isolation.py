@@ -44,14 +44,14 @@ class Host:
         named = {f"ATTRACTOR_{name.upper()}": str(value) for name, value in settings.items()}
         return job_environment(Config.read(self.variables | named), "Octo-Org/widgets")
 
-    def run(self, script, *, passed=(), network=False, services=(), seconds=120, **settings):
+    def run(self, script, *, passed=(), network=False, services=(), seconds=120, times=1, **settings):
         async def run():
             async with in_place(
                 self.project, self.environment(**settings), passed, [], True, network
             ) as space:
                 served = replace(space, sandbox=replace(space.sandbox, services=services))
                 async with served.shell(writable=True) as shell:
-                    return await shell.run(["bash", "-c", script], seconds)
+                    return [await shell.run(["bash", "-c", script], seconds) for _ in range(times)][-1]
 
         return asyncio.run(run())
 
@@ -254,6 +254,12 @@ def test_a_command_that_writes_too_much_stops_the_run(host, afterwards):
         host.run(script, command_disk_mb=10)
 
 
+@pytest.mark.campaign
+def test_small_writes_add_up(host):
+    with pytest.raises(Fault, match="limit of 10 MB"):
+        host.run("head -c 300K /dev/zero > $(mktemp)", times=200, command_disk_mb=10)
+
+
 def test_no_command_outlasts_the_limit_on_time(host):
     assert host.run("sleep 100", seconds=None, command_minutes=0.003).exit_code is None
 
@@ -354,6 +360,7 @@ def test_the_web_tools_need_a_grant(hub, lane, machine):
     assert "does not allow web" in lane.model.told("other")
 
 
+@pytest.mark.campaign
 def test_a_program_as_a_worker_needs_a_grant(hub, lane, machine):
     lane.bind(
         NOTE.replace('"Write a note."', '"Write a note.", worker="command", worker_command="touch NOTE"')

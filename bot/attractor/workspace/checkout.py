@@ -12,7 +12,7 @@ from typing import Protocol
 from attractor.record.bounds import Bounds
 from attractor.record.faults import Fault
 from attractor.workspace.files import FileRefused, Files
-from attractor.workspace.limits import Watch, sized
+from attractor.workspace.limits import sized, watch_over
 from attractor.workspace.process import MAX_OUTPUT_BYTES, Observation, observe
 from attractor.workspace.sandbox import SCRATCH, Mount, Sandbox, refusal
 from attractor.workspace.services import forwarding
@@ -147,7 +147,7 @@ class Shell:
                     sandbox, environment = await _by_proxy(sandbox, bounds, environment, stack)
                     environment = sized(environment, bounds.limits)
                     seconds = min(math.inf if seconds is None else seconds, bounds.limits.minutes * 60)
-                    watch = Watch(bounds.limits, self._writable(mounts))
+                    watch = watch_over(bounds.limits, *self._writable(mounts))
                     guard = watch.until_passed
                 hold = await stack.enter_async_context(forwarding(sandbox.ports))
                 with sandbox.confine(files, self.writable, self.scratch, mounts, environment, hold) as launch:

@@ -12,6 +12,7 @@ import shutil
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from attractor.record.bounds import Limits
@@ -120,6 +121,12 @@ class Watch:
 
     def _free_bytes(self) -> int:
         return shutil.disk_usage(self._writable[0]).free
+
+
+@lru_cache(maxsize=64)
+def watch_over(limits: Limits, *writable: Path) -> Watch:
+    """One for all the commands of a shell, each of which may write too little to cause a count."""
+    return Watch(limits, writable)
 
 
 def _kilobytes(pid: int, file: str, fields: re.Pattern[str]) -> int:

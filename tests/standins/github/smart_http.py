@@ -2,7 +2,6 @@
 
 import functools
 import re
-from urllib.parse import urlencode
 
 from . import git, pushes, tokens
 from .messages import Reply
@@ -10,6 +9,7 @@ from .messages import Reply
 PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)")
 
 _NEEDS = {"git-upload-pack": "contents=read", "git-receive-pack": "contents=write"}
+_CAPABILITIES = {}
 
 
 def answer(hub, request):
@@ -27,31 +27,33 @@ def answer(hub, request):
         return _refusal(403, "Please upgrade your git client.")
     if not grant.allows(_NEEDS[service]):
         return _refusal(403, f"Permission to {hub.repository}.git denied to {grant.login}.")
-    backend = functools.partial(_backend, hub.bare, endpoint, request, grant.login)
+    protocol = request.headers.get("Git-Protocol", "")
+    if endpoint == "info/refs":
+        return _advertisement(hub.bare, service, protocol)
+    backend = functools.partial(_backend, hub.bare, service, protocol)
     if endpoint == "git-receive-pack":
         return pushes.receive(hub, grant, request.content, backend)
     return backend(request.content)
 
 
-def _backend(bare, endpoint, request, login, content):
-    variables = {
-        "GIT_PROJECT_ROOT": str(bare),
-        "GIT_HTTP_EXPORT_ALL": "1",
-        "GIT_PROTOCOL": request.headers.get("Git-Protocol", ""),
-        "PATH_INFO": f"/{endpoint}",
-        "QUERY_STRING": urlencode(request.query),
-        "REQUEST_METHOD": request.method,
-        "REMOTE_USER": login,
-        "CONTENT_TYPE": request.headers.get("Content-Type", ""),
-        "CONTENT_LENGTH": str(len(content)),
-    }
-    # The exit status goes unchecked: the backend also fails when a client asks for a missing object.
-    done = git.run(bare, "http-backend", stdin=content, environment=variables)
-    head, separator, body = done.stdout.partition(b"\r\n\r\n")
-    if not separator:
-        raise RuntimeError(f"git http-backend gave no reply: {done.stderr.decode(errors='replace')}")
-    headers = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
-    return Reply(body, int(headers.pop("Status", "200")[:3]), headers)
+def _backend(bare, service, protocol, content):
+    # The exit status goes unchecked: git also fails when a client asks for a missing object.
+    done = git.run(
+        bare, service[4:], "--stateless-rpc", ".", stdin=content, environment={"GIT_PROTOCOL": protocol}
+    )
+    return Reply(done.stdout, headers={"content-type": f"application/x-{service}-result"})
+
+
+def _advertisement(bare, service, protocol):
+    arguments = [bare, service[4:], "--stateless-rpc", "--advertise-refs", "."]
+    list_them = functools.partial(git.output, *arguments, environment={"GIT_PROTOCOL": protocol})
+    if (service, protocol) == ("git-upload-pack", "version=2"):
+        # It names only capabilities, which all of our repositories share.
+        body = _CAPABILITIES[protocol] = _CAPABILITIES.get(protocol) or list_them()
+    else:
+        title = f"# service={service}\n".encode()
+        body = b"%04x%s0000%s" % (len(title) + 4, title, list_them())
+    return Reply(body, headers={"content-type": f"application/x-{service}-advertisement"})
 
 
 def _refusal(status, message, headers=None):
