@@ -18,6 +18,7 @@ from attractor.views.lines import Line, Span
 TITLE = "Documentation drift"
 _SUMMARY_BYTES = 900_000
 _FRAME_BYTES = 1_000
+_LONGEST_NOTE = 500
 _NAMED_IN_A_TERMINAL = 20
 _COLOURS = {"high": "bold red", "medium": "bold yellow", "low": "bold cyan"}
 _T = TypeVar("_T")
@@ -64,7 +65,7 @@ class DriftText:
         return self._fitted(limit, in_issue=True)
 
     def summary(self, result: Result, forgets: bool) -> str:
-        stages = self.secrets.redact(_templates.render("stages", result=result))
+        stages = self._render("stages", result=result, note=lambda text: text[:_LONGEST_NOTE])
         return f"{self._fitted(_SUMMARY_BYTES - len(stages.encode()), forgets=forgets)}\n\n{stages}"
 
     def _fitted(self, limit: int, forgets: bool = False, in_issue: bool = False) -> str:

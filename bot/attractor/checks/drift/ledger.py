@@ -24,6 +24,8 @@ class Ledger(Stored):
     documents: int = 0
     owed: dict[str, int] = {}
     """The next to be read comes first. Each has its first unread line."""
+    hard: tuple[str, ...] = ()
+    """Owed documents that a reader did not get through. Each gets a reader to itself."""
     skipped: dict[str, str] = {}
     """Documents that can't be read, each with the reason."""
     findings: tuple[Finding, ...] = ()

@@ -69,10 +69,8 @@ class Progress:
         for index, batch in enumerate(survey.batches):
             for part in () if index in read else batch:
                 owed.setdefault(part.path, part.first)
-        # A document that no reader gets through must not use up every run's budget.
-        last = {
-            part.path for hand, _ in lost if hand.batch is not None for part in survey.batches[hand.batch]
-        }
+        given_up = (hand.batch for hand, stage in lost if stage.status and hand.batch is not None)
+        hard = {*before.hard, *(part.path for index in given_up for part in survey.batches[index])}
         found = standing(journal.proposals.values())
         sound = {one.id for one in before.findings} - {*before.unchecked}
         sound |= {name for hand in done for name in hand.findings}
@@ -83,7 +81,9 @@ class Progress:
             *(f"A reviewer did not finish. {stage.notes}".strip() for _, stage in lost),
         ]
         changes = {
-            "owed": dict(sorted(owed.items(), key=lambda item: item[0] in last)),
+            # A document that no reader gets through must not use up every run's budget.
+            "owed": dict(sorted(owed.items(), key=lambda item: item[0] in hard)),
+            "hard": tuple(path for path in owed if path in hard),
             "findings": tuple(findings),
             "unchecked": tuple(one.id for one in findings if one.id not in sound),
         }

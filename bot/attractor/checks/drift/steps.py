@@ -92,8 +92,13 @@ class Steps:
         entries = await repository.entries(self._subject.change.head, *(part.path for part in parts))
         wanted = (entries[path] for path in {part.path for part in parts})
         lines = {path: lines_of(text) async for path, text in texts(repository, wanted)}
-        known = [one for one in found.ledger.findings if one.path in lines]
-        return _templates.render("documents", parts=parts, lines=lines, causes=found.causes, known=known)
+        known, lapsed = (
+            [one for one in findings if one.path in lines]
+            for findings in (found.ledger.findings, found.lapsed)
+        )
+        return _templates.render(
+            "documents", parts=parts, lines=lines, causes=found.causes, known=known, lapsed=lapsed
+        )
 
     async def _laid_out_references(self, scope: Scope) -> str:
         """Smallest first, so that one large reference can't crowd out the rest."""

@@ -1,7 +1,7 @@
 """Works out, with no model, what a drift review owes: the documents to read and the findings to recheck."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
@@ -35,6 +35,8 @@ class Survey(Stored):
     """Most at risk first. One reader takes one."""
     causes: dict[str, tuple[str, ...]]
     """For a document, the changed files that it mentions."""
+    lapsed: tuple[Finding, ...]
+    """Open findings with a quote that is gone. They may hold in other words."""
 
 
 async def survey(repository: Repository, head: str, scope: Scope, last: Ledger, secrets: Secrets) -> Survey:
@@ -77,6 +79,7 @@ async def survey(repository: Repository, head: str, scope: Scope, last: Ledger, 
         scope=scope,
         documents=len(parts),
         owed=owed,
+        hard=last.hard,
         skipped=dict(sorted(skipped.items())),
         findings=tuple(findings),
         unchecked=tuple(finding.id for finding in findings if is_in_doubt(finding)),
@@ -84,7 +87,9 @@ async def survey(repository: Repository, head: str, scope: Scope, last: Ledger, 
     )
     due = (sized for path, first in owed.items() for sized in parts[path] if sized[0].last >= first)
     causes = {path: risk[path].causes for path in owed if risk[path].causes}
-    return Survey(ledger=ledger, batches=tuple(_batches(due)), causes=causes)
+    kept = {finding.id for finding in findings}
+    lapsed = tuple(finding for finding in last.open if finding.id not in kept)
+    return Survey(ledger=ledger, batches=tuple(_batches(due, {*last.hard})), causes=causes, lapsed=lapsed)
 
 
 def _require_matches(scope: Scope, paths: Iterable[str]) -> None:
@@ -159,11 +164,13 @@ def _parts(path: str, lines: Sequence[str]) -> Iterator[tuple[Part, int]]:
     yield Part(path, first, len(lines)), size
 
 
-def _batches(parts: Iterable[tuple[Part, int]]) -> Iterator[tuple[Part, ...]]:
+def _batches(parts: Iterable[tuple[Part, int]], alone: Container[str]) -> Iterator[tuple[Part, ...]]:
     batch: list[Part] = []
     room = BATCH_CHARACTERS
     for part, size in parts:
-        if batch and (size > room or len(batch) == BATCH_DOCUMENTS):
+        if batch and (
+            size > room or len(batch) == BATCH_DOCUMENTS or part.path in alone or batch[0].path in alone
+        ):
             yield tuple(batch)
             batch, room = [], BATCH_CHARACTERS
         batch.append(part)
