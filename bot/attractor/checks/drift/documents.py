@@ -8,10 +8,11 @@ from attractor.record.stored import Stored
 from attractor.workspace.repository import Entry, Repository
 
 MAX_DOCUMENT_BYTES = 1_000_000
+MARKUP = r"\.(md|mdx|mdc|markdown|rst|adoc|asciidoc)$"
 _AT_ONCE = 8_000_000
 
 _DOCUMENT = re.compile(
-    r"""\.(md|mdx|mdc|markdown|rst|adoc|asciidoc)$
+    rf"""{MARKUP}
     | (^|/)(readme|contributing|install|usage|hacking|llms)(\.txt)?$ | (^|/)\.(cursor|windsurf|cline)rules$
     | (^|/)(docs?|documentation)/.*\.txt$ | ^(docs?/)?(examples?|samples?)/ | \.(example|sample)$""",
     re.IGNORECASE | re.VERBOSE,

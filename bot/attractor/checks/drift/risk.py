@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from math import log1p
 
+from attractor.checks.drift.documents import MARKUP
 from attractor.checks.suites.layout import is_test
 from attractor.workspace.diff import FileDiff
 
@@ -20,7 +21,7 @@ _WRITTEN_AS_CODE = re.compile(r"\w[_./]\w|[a-z][A-Z]|^--")
 _CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]+`|^(?: {4}|\t)[^\n]*", re.MULTILINE | re.DOTALL)
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 _FILE = re.compile(r"[\w.-]+(?:/[\w.-]+)+\.\w{1,5}")
-_PROSE = re.compile(r"\.(md|mdx|mdc|markdown|rst|adoc|asciidoc|txt)$|(^|/)[^./]+$", re.IGNORECASE)
+_PROSE = re.compile(rf"{MARKUP}|\.txt$|(^|/)[^./]+$", re.IGNORECASE)
 _READ_FIRST = re.compile(
     r"(^|/)(readme|agents|claude|contributing|install|quick-?start|getting[-_]started)[^/]*$", re.IGNORECASE
 )
@@ -85,7 +86,7 @@ class Risks:
 
     def _note(self, file: FileDiff, is_document: bool) -> None:
         is_gone = file.status in ("deleted", "renamed")
-        is_code = not is_document and not is_test(file.path)
+        is_code = not (is_document or is_test(file.path) or re.search(MARKUP, file.path.lower()))
         near = _names({_stem(file.path), _stem(file.old_path)}) if is_code or is_gone else set()
         words: set[str] = set()
         for hunk in file.hunks if is_code and file.size <= _LARGEST_DIFF else ():
