@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from attractor import __version__
-from attractor.checks.drift.schedule import checked_cron
 from attractor.cli import options
 from attractor.cli.output import say, show_json
 from attractor.cli.signals import run_interruptibly
@@ -26,6 +25,8 @@ def _action_reference(context: click.Context, option: click.Parameter, value: st
 
 
 def _schedule(context: click.Context, option: click.Parameter, value: str) -> str:
+    from attractor.checks.drift.schedule import checked_cron
+
     try:
         return "" if value.strip().lower() == "never" else checked_cron(value)
     except ValueError as error:

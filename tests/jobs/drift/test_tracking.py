@@ -257,3 +257,14 @@ def test_three_thousand_documents_are_read_over_several_runs_and_none_twice(watc
         assert set(re.findall(r"^- `(docs/page\S+)`", job.summary, re.MULTILINE)) == pages.keys() - seen
     assert seen[0] == "README.md"
     assert sorted([*seen, *read(models)]) == sorted([*pages, "README.md", "docs/colours.md"])
+
+
+@campaign
+def test_a_key_in_a_quoted_line_reaches_neither_the_issue_nor_the_memory(watched, hub, models):
+    watched.push({"client.py": CLIENT.replace("30\n", f"30  # {models.key}\n")})
+    watched.run()
+    watched.push({"unrelated.py": "zebra = 1\n"})
+    read(models)
+    watched.run()
+    assert (len(watched.ids), models.requests) == (1, [])
+    assert models.key not in watched.issue.body + hub.files(REF)["memory.json"].decode()

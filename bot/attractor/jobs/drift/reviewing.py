@@ -54,7 +54,8 @@ async def drift(runner: Runner) -> Report:
         if trouble:
             message = f"{trouble} The drift review is in the job's summary."
             return replace(report, ending="failed", ok=False, message=message, fault=trouble)
-        if settings.fix and ledger.open and tracker.issue and tracker.issue.state == "open":
+        confirmed = ledger.open and not any(finding.id in ledger.unchecked for finding in ledger.open)
+        if settings.fix and confirmed and tracker.issue and tracker.issue.state == "open":
             from attractor.jobs.drift.correcting import correct
 
             if made := await correct(tracker.issue.number, ledger, runner, api):
