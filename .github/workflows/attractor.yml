@@ -1,4 +1,4 @@
-# Every job checks out the default branch, so `uses: ./` is never a pull request's code.
+# Every job checks out the default branch, so `uses: ./` is never a pull request's code, as `$/` would be.
 name: Attractor
 
 on:
@@ -50,7 +50,7 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository]
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
 
@@ -81,7 +81,7 @@ jobs:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
       - run: scripts/setup dev
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository]
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
 
@@ -102,6 +102,6 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository]
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}

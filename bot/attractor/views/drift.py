@@ -11,8 +11,8 @@ from attractor.checks.drift.progress import Progress
 from attractor.record.proposals import SEVERITIES, Citation, Finding
 from attractor.record.result import Result
 from attractor.record.secrets import Secrets
-from attractor.record.templates import Templates
-from attractor.views import figures, markdown
+from attractor.views import figures
+from attractor.views.account import templates
 from attractor.views.lines import Line, Span
 
 TITLE = "Documentation drift"
@@ -34,24 +34,10 @@ def _headline(ledger: Ledger) -> str:
     return found or ("No drift found" if ledger.documents else "No documents to review")
 
 
-_templates = Templates(
-    __file__,
-    code=markdown.code,
-    fence=markdown.fence,
-    line=markdown.line,
-    cell=markdown.cell,
-    prose=markdown.prose,
-    counted=figures.counted,
-    duration=figures.duration,
-    cost=figures.cost,
-    state=figures.state,
-    headline=_headline,
-)
-
-
 def verdict(ledger: Ledger, fail_on: str = "never", forgets: bool = False) -> str:
     """In one line of plain text."""
-    return " ".join(_templates.render("drift_verdict", it=ledger, fail_on=fail_on, forgets=forgets).split())
+    values = {"it": ledger, "headline": _headline(ledger), "fail_on": fail_on, "forgets": forgets}
+    return " ".join(templates.render("drift_verdict", **values).split())
 
 
 @dataclass(frozen=True)
@@ -74,7 +60,9 @@ class DriftText:
 
         def page(**lists: Sequence[str]) -> str:
             empty = dict.fromkeys(("findings", "unread", "skipped", "dismissed"), ())
-            return self._render("drift", **empty | lists, in_issue=in_issue, forgets=forgets)
+            return self._render(
+                "drift", **empty | lists, headline=_headline(ledger), in_issue=in_issue, forgets=forgets
+            )
 
         room = limit - len(page().encode()) - _FRAME_BYTES
         aside = [finding for finding in ledger.findings if finding.id in ledger.dismissed]
@@ -98,7 +86,7 @@ class DriftText:
         return self._render("drift_path", path=path, note=note)
 
     def _render(self, name: str, **values: object) -> str:
-        return self.secrets.redact(_templates.render(name, it=self.ledger, **values))
+        return self.secrets.redact(templates.render(name, it=self.ledger, **values))
 
 
 def _within(room: int, items: Sequence[_T], written: Callable[[_T], str]) -> list[str]:

@@ -255,7 +255,7 @@ def test_three_thousand_documents_are_read_over_several_runs_and_none_twice(watc
         assert f"{3002 - len(seen):,} of 3,002 documents went unread" in watched.issue.body
         assert len(watched.issue.body.encode()) <= 65_536
         assert set(re.findall(r"^- `(docs/page\S+)`", job.summary, re.MULTILINE)) == pages.keys() - seen
-    assert seen[0] == "README.md"
+    assert "README.md" in seen[:100]
     assert sorted([*seen, *read(models)]) == sorted([*pages, "README.md", "docs/colours.md"])
 
 

@@ -28,7 +28,7 @@ def test_under_act_a_schedule_or_the_input_opens_the_issue(watched, hub, runner,
     # With a `ref`, act would fetch the checkout action instead of copying the directory.
     own = "".join(line for line in OWN.read_text().splitlines(keepends=True) if " ref: " not in line)
     (tmp_path / "workflow.yml").write_text(
-        STEP if event == "push" else own.replace("uses: ./\n", "uses: ./.attractor\n")
+        STEP if event == "push" else own.replace("- uses: ./", "- uses: ./.attractor")
     )
     job = runner.wake((event, {"repository": {"default_branch": "main"}}))
     under_act(job, tmp_path / "workflow.yml", hub, models)
