@@ -6,6 +6,7 @@ import click
 
 from attractor import __version__
 from attractor.cli.action import action
+from attractor.cli.control import cancel, pause, watch
 from attractor.cli.create_app import create_app
 from attractor.cli.demo import demo
 from attractor.cli.doctor import doctor
@@ -27,6 +28,7 @@ from attractor.record.faults import Fault
 @click.group(
     commands=[
         action,
+        cancel,
         create_app,
         demo,
         doctor,
@@ -36,12 +38,14 @@ from attractor.record.faults import Fault
         lint,
         listing,
         mcp,
+        pause,
         prove,
         resume,
         review,
         run,
         serve,
         trace,
+        watch,
         worker,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -19,15 +19,20 @@ if TYPE_CHECKING:
 @click.argument("pipelines", metavar="FILE_OR_NAME...", nargs=-1, required=True)
 @click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
 @click.option(
+    "--structure", is_flag=True, help="Also require a check before the exit, and a bound on every loop."
+)
+@click.option(
     "--param", multiple=True, expose_value=False, metavar="NAME=VALUE", help="Accepted and ignored."
 )
 @options.settings_from
 @options.as_json
-def lint(pipelines: tuple[str, ...], strict: bool, settings_from: str | None, as_json: bool) -> None:
+def lint(
+    pipelines: tuple[str, ...], strict: bool, structure: bool, settings_from: str | None, as_json: bool
+) -> None:
     """Find the mistakes in pipelines, without running them."""
     from attractor.views.diagnostics import lint_as_data, lint_for_terminal
 
-    every = run_interruptibly(_lint(pipelines, settings_from))
+    every = run_interruptibly(_lint(pipelines, settings_from, structure))
     passed = len(every) == len(pipelines) and not any(
         linted.diagnostics if strict else linted.errors for linted in every
     )
@@ -38,7 +43,7 @@ def lint(pipelines: tuple[str, ...], strict: bool, settings_from: str | None, as
     raise SystemExit(int(not passed))
 
 
-async def _lint(pipelines: tuple[str, ...], settings_from: str | None) -> list["Linted"]:
+async def _lint(pipelines: tuple[str, ...], settings_from: str | None, structure: bool) -> list["Linted"]:
     """A file that can't be read doesn't keep the others from being linted."""
     import asyncio
 
@@ -49,7 +54,9 @@ async def _lint(pipelines: tuple[str, ...], settings_from: str | None) -> list["
     for named in pipelines:
         await asyncio.sleep(0)  # lets Ctrl-C in
         try:
-            every.append(await lint_pipeline(named, Path.cwd(), os.environ, Extensions(), settings_from))
+            every.append(
+                await lint_pipeline(named, Path.cwd(), os.environ, Extensions(), settings_from, structure)
+            )
         except Fault as fault:
             complain(str(fault))
         except OSError as error:

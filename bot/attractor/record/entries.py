@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from attractor.record.halt import Halt
 from attractor.record.outcome import Outcome, Status
 from attractor.record.proposals import Proposal
 from attractor.record.stored import Stored, Tagged
@@ -109,6 +110,8 @@ class Ended(Tagged):
     questions: tuple[str, ...] = ()
     """The ids of those that it is waiting on."""
     out_of_budget: bool = False
+    halted: Halt | None = None
+    """A person asked for this ending."""
 
 
 Entry = Begun | Resumed | Step | Interrupted | Proposed | Spent | Ended

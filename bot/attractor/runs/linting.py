@@ -32,6 +32,7 @@ async def lint_pipeline(
     environment: Mapping[str, str],
     extensions: registry.Extensions,
     settings_from: str | None = None,
+    structure: bool = False,
 ) -> Linted:
     try:
         pipeline = await locate(named, cwd, environment, extensions.transforms, settings_from)
@@ -42,6 +43,10 @@ async def lint_pipeline(
         *pipeline.lint(types, extensions.lint_rules),
         *_children(pipeline, types, extensions, [pipeline.path], {pipeline.path}),
     ]
+    if structure and all(item.severity != "error" for item in found):
+        from attractor.runs.rigour import structure_of
+
+        found += structure_of(pipeline, types, extensions.transforms)
     return Linted(
         pipeline.file,
         pipeline.files[pipeline.path],

@@ -22,6 +22,8 @@ from attractor.runs.trusted import Trusted
 
 
 def refuse_if_over(journal: Journal) -> None:
+    if journal.ended and journal.ended.halted == "cancelled":
+        raise Fault(f"The run in {journal.directory} was cancelled. To do it again, start a new run.")
     if journal.ended and journal.ended.state in ("finished", "failed"):
         raise Fault(
             f"The run in {journal.directory} is already finished, with {journal.ended.status}. "

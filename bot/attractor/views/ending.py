@@ -38,6 +38,10 @@ class Ending:
         return standing.state_of(self.journal.ended, True) if self.locked else self.result.state
 
     @property
+    def halted(self) -> str | None:
+        return self.journal.ended.halted if self.journal.ended and self.state != "running" else None
+
+    @property
     def reason(self) -> str:
         if self.state == "running":
             return ""
@@ -71,9 +75,10 @@ class Ending:
         stands = standing.of_run(self.state, result.status.value)
         subject = f"The simulated run of {result.pipeline}" if result.simulated else result.pipeline
         stages = figures.counted(len(result.stages), "stage")
+        verb = f"was {self.halted}" if self.halted else _VERBS.get(stands, "failed")
         yield []
         yield [
-            Span(f"{subject} {_VERBS.get(stands, 'failed')}.", f"bold {standing.LOOKS[stands].style}"),
+            Span(f"{subject} {verb}.", f"bold {standing.LOOKS[stands].style}"),
             f" {stages}, {figures.effort(result.seconds, result.usage)}.",
         ]
         if result.simulated:
@@ -102,6 +107,7 @@ class Ending:
                 "state": self.state,
                 "status": None if self.state == "running" else result.status,
                 "notes": self.reason,
+                "halted": self.halted,
                 "logs_dir": str(result.directory),
                 "simulated": result.simulated,
                 "stages": [

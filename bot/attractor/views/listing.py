@@ -38,6 +38,7 @@ class ListedRun:
     status: str | None = None
     simulated: bool = False
     started: str = ""
+    halted: str | None = None
 
 
 def pipelines_on(shelf: Shelf) -> list[ListedPipeline]:
@@ -81,7 +82,7 @@ def listing_for_terminal(
 
 def _row(run: ListedRun) -> list[Span]:
     look = standing.LOOKS.get(standing.of_run(run.state, run.status or ""), standing.LOOKS["fail"])
-    state = "partial" if run.status == "partial_success" else run.state
+    state = "partial" if run.status == "partial_success" else run.halted or run.state
     return [
         Span(
             f"  {datetime.fromisoformat(run.started).astimezone():%b %d %H:%M}" if run.started else "  ",
@@ -124,4 +125,7 @@ def _glance(directory: Path) -> ListedRun | None:
         ended = None
     state = standing.state_of(ended, locked)
     status = ended.status.value if ended and state != "running" else None
-    return ListedRun(str(directory), begun.pipeline, state, status, begun.choices.simulate, begun.time)
+    halted = ended.halted if ended and status else None
+    return ListedRun(
+        str(directory), begun.pipeline, state, status, begun.choices.simulate, begun.time, halted
+    )

@@ -67,10 +67,14 @@ class Progress:
                 self._usage += event.usage
             case Interrupted() | Step():
                 work = self._at_work.pop(event.path, None) or _AtWork()
-                if work.usage.tokens or not (isinstance(event, Step) and event.routing):
-                    self._done += 1
-                    return self._ended(Stage.of(event, work.usage))
+                return self.recorded(event, work.usage)
         return None
+
+    def recorded(self, step: Step | Interrupted, usage: Usage) -> Line | None:
+        if isinstance(step, Step) and step.routing and not usage.tokens:
+            return None
+        self._done += 1
+        return self._ended(Stage.of(step, usage))
 
     def board(self, most: int) -> list[Line]:
         """A line for each stage that is at work, and then the totals."""

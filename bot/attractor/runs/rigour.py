@@ -1,0 +1,47 @@
+"""Makes the structural check of a pipeline: tells it what each node is, by the registry."""
+
+from collections.abc import Mapping, Sequence
+
+from attractor.engine.nodes import NodeType
+from attractor.graph import values
+from attractor.graph.model import Diagnostic, Node
+from attractor.graph.rigour import structural_faults
+from attractor.runs.pipelines import Pipeline, Transform
+from attractor.runs.sources import beside
+from attractor.workers.programs.choice import EDITING_TOOLS, asks_a_model, tools_of, worker_of
+
+_JUDGE_NO_WORK = ("wait.human", "check.ready", "check.undone")
+_ENDINGS = ("work.report",)
+
+
+def structure_of(
+    pipeline: Pipeline, types: Mapping[str, NodeType], transforms: Sequence[Transform] = ()
+) -> list[Diagnostic]:
+    """It and its children must have passed lint. A child is a gate if it passes the check itself."""
+    graph, gates, editors, inner = pipeline.graph, set(), set(), []
+    for node in pipeline.reachable:
+        kind = types[node.type]
+        if file := graph.child_file(node):
+            child = Pipeline.load(pipeline.source, beside(pipeline.path, file), transforms)
+            found = structure_of(child, types, transforms) if child else []
+            gated = child and all(item.rule != "exit_is_gated" for item in found)
+            (gates if gated else editors).add(node.id)
+            inner += [
+                Diagnostic.error(item.rule, node, f"in {file}:{item.place.line}: {item.message}", item.fix)
+                for item in found
+                if item.rule == "loop_is_bounded"
+            ]
+        elif asks_a_model(node):
+            if worker_of(graph, node) != "llm-direct" and _keeps_edits(node):
+                editors.add(node.id)
+        elif kind.evidence and not kind.routing and node.type not in _JUDGE_NO_WORK:
+            gates.add(node.id)
+        elif node.type == "mission.run":
+            editors.add(node.id)
+    endings = [node.id for node in pipeline.reachable if node.type in _ENDINGS]
+    return [*structural_faults(graph, gates, editors, endings), *inner]
+
+
+def _keeps_edits(node: Node) -> bool:
+    thrown_away = values.names(node.attributes.get("sees", "")) and not node.attributes.get("draft")
+    return not thrown_away and any(name in EDITING_TOOLS for name in tools_of(node))
