@@ -1,5 +1,6 @@
 """Adds the pages and the API to the server."""
 
+import threading
 from collections.abc import Mapping
 
 from fastapi import FastAPI
@@ -13,7 +14,8 @@ from attractor.server.pages import runs, session, spending
 
 
 def open_doors(app: FastAPI, archive: Archive, environment: Mapping[str, str], enqueue: Enqueue) -> None:
-    """Raises a fault if a token can't be used."""
+    """Raises a fault if a token can't be used. Setting `app.state.stopping` ends the streams of events."""
+    app.state.stopping = threading.Event()
     app.state.holders = Holders.read(environment)
     app.state.desk = Desk(archive, enqueue)
     app.state.github = addresses(environment)[0].removesuffix("/api/v3").replace("://api.", "://", 1)

@@ -64,7 +64,9 @@ class Doorway:
         self.queue_is_down = False
         app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
         open_doors(app, self.archive, tokens, self._enqueue)
+        self.stopping = app.state.stopping
         listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._server = uvicorn.Server(
             uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1)

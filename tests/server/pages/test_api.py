@@ -110,6 +110,12 @@ def test_a_run_at_work_shows_its_context_and_can_be_cancelled(doorway, models, s
     assert (doorway.work().ending, doorway.get(run)["state"]) == ("skipped", "cancelled")
 
 
+def test_a_server_that_is_stopping_ends_its_streams(doorway):
+    with doorway.api.stream("GET", f"/pipelines/{doorway.submit(ASK)}/events") as stream:
+        doorway.stopping.set()
+        assert stream.read() == b"retry: 2000\n\n"
+
+
 def test_a_run_that_is_cancelled_in_the_queue_never_begins(doorway):
     run = doorway.submit(ASK)
     doorway.api.post(f"/pipelines/{run}/cancel")

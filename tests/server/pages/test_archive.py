@@ -9,9 +9,11 @@ import sqlalchemy as sa
 from attractor.record.entries import Begun, Choices, Ended, Resumed, Spent
 from attractor.record.events import RunLetGo, RunStarted, StepStarted
 from attractor.record.journal import Journal
+from attractor.record.questions import Question
 from attractor.record.secrets import Secrets
 from attractor.record.usage import Usage
-from attractor.runs.directory import run_key
+from attractor.record.work import Draft
+from attractor.runs.directory import question_key, run_key
 from attractor.server.archive import tables
 from attractor.server.archive.archive import Filters
 from attractor.server.archive.files import LONGEST_LOG, Changes
@@ -102,6 +104,17 @@ def test_a_recovered_job_gets_its_directories_back_without_links_or_cut_logs(arc
         [],
         ["journal.jsonl"],
     )
+
+
+def test_a_gate_that_a_crash_has_made_ask_of_other_work_is_another_question(tmp_path):
+    def asked(name, work):
+        journal = begun(tmp_path / name)
+        journal.propose("write#1", Draft(id="draft:test", tree=work))
+        journal.propose("ask#1", Question(id="ask#1", text="Right?"))
+        spend(journal, len(name), at=1)  # in another branch, afterwards
+        return question_key(journal.directory, "ask#1")
+
+    assert asked("a", "one tree") == asked("bb", "one tree") != asked("c", "another")
 
 
 def test_only_new_whole_lines_are_sent(tmp_path):

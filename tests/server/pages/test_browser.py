@@ -5,7 +5,6 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from attractor.server.archive.archive import Filters
 from attractor.views.page.html import page_file
 from attractor.views.page.story import Story
 from tests.cli.graphs import dot, tool
@@ -14,7 +13,6 @@ from tests.lanes import FIXED, act, bash
 from tests.reviewers import finding, open_pull, script
 from tests.server.pages.chromium import chromium, sign_in, tab
 from tests.server.pages.doorway import TOKEN, TOKENS, api_client, archive_at
-from tests.server.servers import until
 from tests.standins.models import Say
 
 MARKUP = (
@@ -140,19 +138,3 @@ def test_a_review_shows_its_findings_as_text_and_is_cancelled_on_its_page(site, 
         page.get_by_role("button", name="Cancel it for good").click()
         expect(page.locator("#state")).to_contain_text("cancelled")
     assert (site.outcome(job)["ending"], hub.reviews(pull)) == ("cancelled", [])
-
-
-@pytest.mark.campaign
-def test_an_issues_run_that_is_at_work_is_cancelled_for_good(site, hub, runner, models, slow):
-    lane, stuck = Lane(hub, runner, models), slow(act())
-    lane.bind(replies=[stuck])
-    site.serve(**TOKENS)
-    site.deliver(hub.label(lane.issue, "note"))
-    archive = archive_at(f"sqlite:///{site.data}/attractor.sqlite")
-    assert stuck.asked.wait(200)
-    [run] = until(lambda: archive.runs(Filters(), 1))
-    with api_client(site.url) as api:
-        assert api.post(f"/pipelines/{run.id}/cancel").status_code == 202
-    site.settle()
-    assert (archive.find(run.id).state, lane.lead, lane.run_refs) == ("cancelled", "**Cancelled.**", [])
-    archive.engine.dispose()

@@ -128,6 +128,7 @@ class Running:
                 if wish.word in ("pause", "cancel", "abandon"):
                     self.stopped_by = wish
         for number in self.thread.watched(ticket):
-            self.closed |= (await issues.get(number)).state != "open"
+            now = await (self.setting.pulls if self.thread.is_pull(number) else issues).get(number)
+            self.closed |= now.state != "open"
         if (self.stopped_by or self.closed) and self._task and not self._task.cancelling():
             self._task.cancel()

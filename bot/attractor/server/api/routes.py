@@ -80,11 +80,14 @@ def status(id: str, desk: AtDesk) -> shapes.Status:
         204: {"description": "The run is over, and has no later event."},
     },
 )
-def events(id: str, desk: AtDesk, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0) -> Response:
+def events(
+    id: str, desk: AtDesk, request: Request, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+) -> Response:
     """Every event from the first, or from after `Last-Event-ID`. It stays open while the run waits."""
     if next_events(desk.archive, desk.find(id).id, last_event_id) is None:
         return Response(status_code=204)
-    return EventSourceResponse(stream(desk.archive, id, last_event_id), headers={"X-Accel-Buffering": "no"})
+    told = stream(desk.archive, id, last_event_id, request.app.state.stopping)
+    return EventSourceResponse(told, headers={"X-Accel-Buffering": "no"})
 
 
 @router.post("/pipelines/{id}/cancel", status_code=202)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from time import monotonic
@@ -25,12 +26,14 @@ def next_events(archive: Archive, run: str, after: int) -> list[KeptEvent] | Non
     return events or ([] if found and not found.is_at_rest else None)
 
 
-async def stream(archive: Archive, run: str, after: int) -> AsyncIterator[bytes]:
+async def stream(archive: Archive, run: str, after: int, stopping: threading.Event) -> AsyncIterator[bytes]:
     yield format_sse_event(retry=2000)
     spoke = monotonic()
     with suppress(*UNAVAILABLE):  # the client comes back with the last id that it saw
         # Not in the threads of asyncio itself, which are few, and on which deliveries wait.
         while (events := await run_in_threadpool(next_events, archive, run, after)) is not None:
+            if stopping.is_set():
+                return
             if events:
                 yield b"".join(map(_framed, events))
                 after, spoke = events[-1].id, monotonic()
