@@ -10,6 +10,7 @@ import sys
 from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ from attractor.llm.providers import find_endpoint
 from attractor.record.faults import Fault
 from attractor.server.config import Config
 from attractor.server.isolation import job_environment
+from attractor.workspace.addresses import is_own
 from attractor.workspace.in_place import in_place
 from tests.jobs.conftest import NOTE, Lane
 from tests.lanes import act, bash
@@ -176,6 +178,10 @@ def test_the_network_of_setup_leads_to_this_machine_only_where_that_is_granted(h
         assert (granted.output.split(), asked) == (["reached"] * 2, ["/a?b", "/c"])
         assert host.run(direct, network=True, allow="network").output == "reached\n"
         assert "refused" in host.run(direct, allow="network").output
+
+
+def test_this_machines_own_addresses_are_told_from_others():
+    assert [is_own(ip_address(one)) for one in ("127.0.0.1", "203.0.113.77")] == [True, False]
 
 
 def test_the_proxy_refuses_this_machine_on_the_ports_of_the_web_too(host):
