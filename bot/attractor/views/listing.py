@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,23 +10,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from attractor.graph.dot import read_dot
-from attractor.graph.model import GraphError
 from attractor.record import lock
 from attractor.record.entries import Begun, Ended
 from attractor.record.journal import FILE_NAME
+from attractor.record.secrets import Secrets
 from attractor.runs.sources import Shelf
 from attractor.views import standing
+from attractor.views.gallery import Exhibit, exhibit_of
 from attractor.views.lines import Line, Span, aligned, one_line
-
-_OPENING_COMMENT = re.compile(r"\s*(?://|/\*|#)[\s/*#=-]*(\w.*?)\s*(?:\*/.*)?$", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class ListedPipeline:
-    name: str
-    origin: str
-    description: str
 
 
 @dataclass(frozen=True)
@@ -41,15 +31,8 @@ class ListedRun:
     halted: str | None = None
 
 
-def pipelines_on(shelf: Shelf) -> list[ListedPipeline]:
-    listed = (
-        ListedPipeline(
-            name,
-            "repository" if f"{name}.dot" in shelf.own else "shipped",
-            _description(shelf.read(f"{name}.dot") or ""),
-        )
-        for name in shelf.names()
-    )
+def pipelines_on(shelf: Shelf, secrets: Secrets) -> list[Exhibit]:
+    listed = (exhibit_of(shelf, name, secrets) for name in shelf.names())
     return sorted(listed, key=lambda item: (item.origin, "/" in item.name))
 
 
@@ -60,24 +43,23 @@ def recent_runs(directory: Path, most: int) -> list[ListedRun]:
 
 
 def listing_for_terminal(
-    pipelines: Sequence[ListedPipeline], runs: Sequence[ListedRun], width: int
+    pipelines: Sequence[Exhibit], runs: Sequence[ListedRun], width: int
 ) -> Iterator[Line]:
     yield [Span("Pipelines", "bold")]
     room = max(40, width - max((len(item.name) for item in pipelines), default=0) - 16)
-    yield from aligned(
-        [
-            [
-                Span(f"  {one_line(item.name)}", "cyan"),
-                Span(item.origin, "dim"),
-                Span(one_line(item.description, room)),
-            ]
-            for item in pipelines
-        ]
-    )
+    yield from aligned([row for item in pipelines for row in _rows(item, room)])
     yield ["\n", Span("Recent runs", "bold")]
     yield from (
         aligned([_row(run) for run in runs]) if runs else [["  None yet. Start one with `attractor run`."]]
     )
+
+
+def _rows(item: Exhibit, room: int) -> Iterator[list[Span]]:
+    name = Span(f"  {one_line(item.name)}", "cyan")
+    yield [name, Span(item.origin, "dim"), Span(one_line(item.description, room))]
+    for word, text in (("params", item.takes), ("proves", item.proves)):
+        if text:
+            yield [Span(""), Span(""), Span(one_line(f"{word}: {text}", room), "dim")]
 
 
 def _row(run: ListedRun) -> list[Span]:
@@ -92,15 +74,6 @@ def _row(run: ListedRun) -> list[Span]:
         Span(f"{state} (simulated)" if run.simulated else state, look.style),
         Span(run.logs_dir, "dim"),
     ]
-
-
-def _description(text: str) -> str:
-    if comment := _OPENING_COMMENT.match(text):
-        return comment[1]
-    try:
-        return one_line(read_dot(text, "").attributes.get("goal", ""))
-    except GraphError:
-        return "It has a syntax error, which `attractor lint` shows."
 
 
 def _glance(directory: Path) -> ListedRun | None:
