@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from attractor import Dot, lint, run
+from tests.standins.launching import launch
 from tests.standins.models import Call, Say
 
 ROOT = Path(__file__).parents[1]
@@ -28,9 +29,13 @@ def shell(tmp_path, models):
     environment = {"PATH": path, "HOME": str(tmp_path / "home"), **models.environment("openai")}
 
     def execute(*argv):
-        return subprocess.run(
-            argv, cwd=tmp_path / "work", env=environment, capture_output=True, text=True, input=""
-        )
+        program, *arguments = argv
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        # The commands that start quickly go through the installed script.
+        command = None if argv[:2] in (("attractor", "run"), ("attractor", "resume")) else [program]
+        with launch(arguments, command, cwd=tmp_path / "work", env=environment, **pipes) as process:
+            said = process.communicate("")
+        return subprocess.CompletedProcess(argv, process.returncode, *said)
 
     return execute
 
