@@ -1,14 +1,12 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attractor.graph.build import build_graph
+import attractor
 from attractor.graph.lint import lint
 from attractor.graph.model import Diagnostic
 from tests.graph.corpus import needs_corpus, real_graphs
-from tests.graph.declared import TYPES, declared, linted
+from tests.graph.declared import TYPES, linted
 
 SOUND = 'test [prompt="Test it"] start -> test -> exit'
 
@@ -152,11 +150,8 @@ def test_a_rule_of_ones_own_runs_beside_the_others():
     assert [found.describe("p.dot") for found in linted(SOUND, has_goal)] == ["p.dot:1:1: there is no goal."]
 
 
-def test_the_shipped_review_has_no_diagnostics():
-    source = (Path(__file__).parents[2] / "pipelines" / "pr-review.dot").read_text(encoding="utf-8")
-    graph = build_graph(source, "pr-review.dot", lambda name: "A prompt")
-    checks = {node.type: declared(evidence=True) for node in graph.nodes.values()}
-    assert lint(graph, checks | TYPES) == []
+def test_the_shipped_review_has_no_diagnostics(tmp_path):
+    assert attractor.lint("pr-review", cwd=tmp_path).diagnostics == []
 
 
 @needs_corpus
