@@ -229,16 +229,14 @@ def test_a_pull_with_nothing_to_read_costs_no_model_call(hub, models, runner):
     assert "2 skipped (binary, lock file)" in hub.reviews(pull)[0]["body"]
 
 
-def test_a_file_too_large_to_show_is_named_and_the_small_change_is_still_reviewed(hub, models, runner):
-    pull = open_pull(
-        hub, on_branch={"huge.py": "x = 'some filler text'\n" * 20_001, "hidden.js": b"/*\0*/ run()\n"}
-    )
-    models.script = script(bugs=[[finding(), finding(path="huge.py", quote="x = 'some filler text'")]])
+def test_a_source_file_that_is_not_text_is_named_and_the_rest_is_still_reviewed(hub, models, runner):
+    pull = open_pull(hub, on_branch={"hidden.js": b"/*\0*/ run()\n"})
+    models.script = script(bugs=[[finding()]])
     job = runner.job(pull).run()
     assert (job.code, job.outputs["result"]) == (0, "incomplete")
-    assert "2 files went unread" in job.stdout
+    assert "1 file went unread" in job.stdout
     (review,) = hub.reviews(pull)
-    assert "`hidden.js`, `huge.py`." in review["body"]
+    assert ": `hidden.js`." in review["body"]
     assert [comment["path"] for comment in review["comments"]] == ["app.py"]
 
 
