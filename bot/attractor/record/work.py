@@ -8,6 +8,7 @@ from attractor.record.stored import Stored, Tagged
 
 Check = str
 """A kind of proof, such as red or green."""
+DECISION: Check = "decision"
 
 
 class Ground(Tagged):
@@ -123,6 +124,8 @@ class Commits(Tagged):
     checks: tuple[Check, ...] = ()
     """Those whose latest proof is of this very work, whether it passed or not."""
     proven: bool = False
+    undecided: bool = False
+    """All that they lack is a person's decision."""
 
 
 class Report(Tagged):

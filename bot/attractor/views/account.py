@@ -15,7 +15,7 @@ from attractor.record.templates import Templates
 from attractor.record.work import Check, Commits, Dossier
 from attractor.views import figures, markdown
 from attractor.views.status import spent, status_text
-from attractor.views.work import LANE, counts, proofs_of, repeat_command
+from attractor.views.work import LANE, counts, heading, proofs_of, repeat_command
 
 State = Literal["proven", "finished", "waiting", "stopped", "ended", "failed"]
 
@@ -66,6 +66,7 @@ templates = Templates(
     output=_output,
     clipped=_clipped,
     counts=counts,
+    heading=heading,
     counted=figures.counted,
     answers=_answers,
     spent=spent,
@@ -169,7 +170,7 @@ class Account:
     def title(self) -> str:
         assert self.commits
         unproven = self.commits.holds == "all" and not self.ready and self.work.proofs
-        return f"{'Unproven: ' if unproven else ''}{self.commits.title}"[:250]
+        return f"{'Unproven: ' if unproven and not self.commits.undecided else ''}{self.commits.title}"[:250]
 
     @property
     def reason(self) -> str:

@@ -7,12 +7,23 @@ from attractor.views.lines import Line, Span, indented
 
 LANE: tuple[Check, ...] = ("red", "green", "cheat", "critic", "regression")
 """These are shown first, and in this order."""
+_HEADINGS = {
+    "red": "It changes existing tests:",
+    "new_tests": "It changes existing tests:",
+    "cheat": "This cheat passes the tests:",
+    "faults": "They miss these faults:",
+}
 
 
 def proofs_of(dossier: Dossier) -> list[Proof]:
     """Once there are commits, only the proofs that are of those."""
     known = dossier.commits.checks if dossier.commits else dossier.proofs
     return [dossier.proofs[check] for check in dict.fromkeys((*LANE, *known)) if check in known]
+
+
+def heading(proof: Proof) -> str:
+    """For its patch."""
+    return _HEADINGS.get(proof.id, "It concerns this:")
 
 
 def counts(trial: Trial) -> str:
@@ -45,12 +56,13 @@ def work_for_terminal(dossier: Dossier, to_take: bool = True) -> Iterator[Line]:
         yield from ([Span(f"  {one.title}: {counts(one)}. $ {one.command}", "dim")] for one in proof.trials)
         yield from ([Span(f"  {remark}", "yellow")] for remark in proof.remarks)
         if proof.patch:
-            yield from (["  It changes existing tests:"] * (proof.id == "red"), [indented(proof.patch)])
+            yield from ([f"  {heading(proof)}"], [indented(proof.patch)])
     if dossier.report and dossier.report.text:
         yield from ([], [Span(dossier.report.ending.replace("_", " ").capitalize(), "bold")])
         yield [indented(dossier.report.text)]
     if commits and commits.commits:
         stands = "proven" if commits.proven else "only the test" if commits.holds == "test" else "unproven"
+        stands = "awaiting a decision" if commits.undecided else stands
         yield from ([], [Span(f"Commits ({stands})", "bold")])
         yield from ([f"  {commit.id[:7]} {commit.title}"] for commit in commits.commits)
     if commits and commits.commits and to_take:

@@ -29,6 +29,12 @@ class Project:
         return find_suite(paths, self.read, command)
 
     def run(self, command=None, files=None, seconds=120):
+        return self._in_shell(lambda shell: self.suite(command).run(shell, files, seconds))
+
+    def measure(self, command=None):
+        return self._in_shell(lambda shell: self.suite(command).measure(shell, "", 300))
+
+    def _in_shell(self, work):
         environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
         async def start():
@@ -36,7 +42,7 @@ class Project:
                 in_place(self.root, environment, (), [], sandboxed=True, network=False) as workspace,
                 workspace.shell(writable=True) as shell,
             ):
-                return await self.suite(command).run(shell, files, seconds)
+                return await work(shell)
 
         return asyncio.run(start())
 

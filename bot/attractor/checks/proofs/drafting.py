@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from attractor.checks.proofs.comparing import listed
@@ -24,9 +25,9 @@ class _View(NamedTuple):
     sees: tuple[str, ...]
 
     @classmethod
-    def of(cls, node: Node) -> "_View":
-        sees = tuple(values.names(node.attributes.get("sees", "")))
-        return cls(node.attributes.get("draft", "" if sees else CHANGE).strip(), sees)
+    def of(cls, visit: Visit) -> "_View":
+        sees = tuple(values.names(visit.text("sees")))
+        return cls(visit.text("draft") if "draft" in visit.node.attributes else "" if sees else CHANGE, sees)
 
 
 def outside_the_drafts(node: Node) -> Fault:
@@ -39,10 +40,12 @@ def outside_the_drafts(node: Node) -> Fault:
 class Drafting:
     """Steps that ask for the same drafts share the checkout. Others wait their turn."""
 
-    def __init__(self, work: Work, lab: Lab, station: Station) -> None:
+    def __init__(self, work: Work, lab: Lab, station: Station, is_first: bool = True) -> None:
         self._work = work
         self._lab = lab
         self._station = station
+        self._others: dict[_View, Drafting] | None = {} if is_first else None
+        """The checkouts of steps that work beside this one's."""
         self._turns = asyncio.Condition()
         self._view: _View | None = None
         self._users = 0
@@ -55,11 +58,17 @@ class Drafting:
         return visit.workspace.files.root != self._station.workspace.files.root
 
     async def step(self, visit: Visit, settle: Settle) -> Outcome:
-        node, view = visit.node, _View.of(visit.node)
+        node, view = visit.node, _View.of(visit)
         if self.is_isolated(visit):
             if view != self._view and any(name in node.attributes for name in DRAFTING):
                 raise outside_the_drafts(node)
             return await settle(visit)
+        if self._others is not None and node.attributes.read("worktree", values.flag, False):
+            if view not in self._others:
+                station = self._work.bench.station(f"steps-{len(self._others)}")
+                self._others[view] = Drafting(self._work, self._lab, station, is_first=False)
+            other = self._others[view]
+            return await other.step(replace(visit, checkout=other._station.workspace), settle)
         shares = (
             node.type == "parallel" and node.attributes.get("isolation", "").strip().lower() != "worktree"
         )

@@ -62,7 +62,7 @@ async def green(inquiry: Inquiry) -> Outcome:
         reason = (
             await _unmet(inquiry, tree, results, own) or await _broken(inquiry, tree, results, files)
             if red
-            else await _broken(inquiry, tree, results, files) or await _silenced(inquiry, tree, files)
+            else await _broken(inquiry, tree, results, files) or await silenced(inquiry, tree, files)
         )
         if reason:
             return await no(reason)
@@ -140,7 +140,7 @@ async def _unmet(inquiry: Inquiry, tree: str, results: Results, files: Sequence[
     return reason and f"The tests passed once, and not the second time. {reason}"
 
 
-async def _silenced(inquiry: Inquiry, tree: str, files: Sequence[str]) -> str | None:
+async def silenced(inquiry: Inquiry, tree: str, files: Sequence[str]) -> str | None:
     """With no red to go by, a canary counts only if it is reported without the change."""
     _, trouble = await inquiry.lab.with_canary(tree, files)
     if trouble and not (await inquiry.lab.with_canary(await inquiry.work.tests_tree(), files))[1]:

@@ -10,9 +10,12 @@ from contextlib import asynccontextmanager
 from functools import partial
 from hashlib import sha256
 
+from pydantic import TypeAdapter
+
 from attractor.checks.proofs.settings import ProofSettings
 from attractor.checks.proofs.work import Work
 from attractor.checks.suites.canary import with_canary
+from attractor.checks.suites.lines import Lines
 from attractor.checks.suites.results import Case, Results
 from attractor.checks.suites.suite import Suite, find_suite
 from attractor.record.artifacts import Artifacts
@@ -26,6 +29,7 @@ from attractor.workspace.store import Layer
 
 _OUTPUT_BYTES = 6_000
 _LONGEST_TAIL = 2_000
+_MEASURED = TypeAdapter(tuple[Trial, Lines], config={"defer_build": True})
 
 
 class Lab:
@@ -58,7 +62,7 @@ class Lab:
             )
         return self._suite
 
-    async def tests(self, tree: str, files: Sequence[str] | None) -> Results:
+    async def tests(self, tree: str, files: Sequence[str] | None, seconds: float | None = None) -> Results:
         """With no files named, the whole suite."""
         suite, build = await self.suite(), self._work.settings.build
         async with self._shell(tree) as shell:
@@ -67,7 +71,7 @@ class Lab:
                 broken = {"build": Case(state="broken", message=built.output)}
                 results = Results(command=build, exit_code=built.exit_code, cases=broken, output=built.output)
             else:
-                results = await suite.run(shell, files, self._seconds)
+                results = await suite.run(shell, files, min(seconds or self._seconds, self._seconds))
             if tree == await self._work.store.tree(self._work.place.trusted):
                 self._work.bench.keep_builds(self._station)
         cases = {
@@ -87,8 +91,7 @@ class Lab:
                 return Results(command="", exit_code=0, cases={}, output="")
         if anew:
             return await self.tests(base, files)
-        asked = repr((base, files, suite.command, work.settings.setup, work.settings.build))
-        name = f"base-{sha256(asked.encode()).hexdigest()[:16]}"
+        name = self._name("base", base, files, suite.command)
         kept = Artifacts(work.journal.directory, work.journal.secrets)
         if name in kept:
             return Results.model_validate(kept.retrieve(name))
@@ -98,6 +101,29 @@ class Lab:
             messages = {"cases": {"__all__": {"message"}}}
             kept.store(name, results.model_dump(mode="json", exclude=messages))
         return results
+
+    async def lines(self, tree: str) -> tuple[Trial, Lines]:
+        """Which lines the whole suite runs, outside the tests. A tree is measured once in a run."""
+        work, suite, settings = self._work, await self.suite(), self._work.settings
+        name = self._name("lines", tree, suite.command, settings.coverage)
+        kept = Artifacts(work.journal.directory, work.journal.secrets)
+        if name in kept:
+            return _MEASURED.validate_python(kept.retrieve(name))
+        async with self._shell(tree) as shell:
+            if settings.build:
+                await self._run(shell, "build", settings.build)
+            results, lines = await suite.measure(shell, settings.coverage, self._seconds)
+        own = {path for path in await work.store.paths(tree) if not work.is_test(path)}
+        seen = trial("Measured", results.model_copy(update={"output": self._relative(results.output)}))
+        measured = work.journal.secrets.scrubbed(seen)[0], {path: lines[path] for path in lines.keys() & own}
+        if measured[1] and results.exit_code is not None:
+            kept.store(name, _MEASURED.dump_python(measured, mode="json"))
+        return measured
+
+    def _name(self, kind: str, *asked: object) -> str:
+        """Under which a result is kept with the run."""
+        settings = self._work.settings
+        return f"{kind}-{sha256(repr((*asked, settings.setup, settings.build)).encode()).hexdigest()[:16]}"
 
     async def with_canary(self, tree: str, files: Sequence[str]) -> tuple[Results, str | None]:
         """Adds a test that can only fail. Also gives what is wrong, if it is not reported as failing."""

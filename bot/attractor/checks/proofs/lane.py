@@ -5,6 +5,7 @@ from attractor.checks.proofs.pack import Claim, Pack, Step, WorkTool
 from attractor.graph import values
 
 ONLY = values.one_of("test")
+NEEDS = values.one_of("suite", "passing")
 
 _HERE = "attractor.checks.proofs"
 _VARIABLES = (
@@ -24,7 +25,7 @@ _VARIABLES = (
 LANE = Pack(
     steps=(
         Step("check.criteria", f"{_HERE}.definition:criteria", routing=True),
-        Step("check.ready", f"{_HERE}.ready:ready"),
+        Step("check.ready", f"{_HERE}.ready:ready", {"needs": NEEDS}),
         Step("check.red", f"{_HERE}.red:red", {"given": values.flag}, Claim("red", of="tests")),
         Step("check.green", f"{_HERE}.green:green", claim=Claim("green")),
         Step(
@@ -44,6 +45,7 @@ LANE = Pack(
         Step("work.approve", f"{_HERE}.definition:approve", {"waived": values.flag}, routing=True),
         Step("work.sync", f"{_HERE}.syncing:sync", routing=True),
         Step("work.offer", f"{_HERE}.offering:offer", {"only": ONLY, "title": str}),
+        Step("work.salvage", f"{_HERE}.offering:salvage", {"title": str}, routing=True),
         Step("work.report", f"{_HERE}.offering:report", {"ending": str}),
     ),
     tools=(

@@ -20,7 +20,7 @@ from attractor.record.outcome import Outcome
 if TYPE_CHECKING:
     from attractor.checks.proofs.prover import Prover
 
-DRAFTING: dict[str, values.Reader] = {"draft": str, "sees": values.names}
+DRAFTING: dict[str, values.Reader] = {"draft": str, "sees": values.names, "worktree": values.flag}
 """The attributes with which a model's or a command's node names its drafts."""
 
 

@@ -12,7 +12,7 @@ from attractor.checks.proofs.work import Work
 from attractor.checks.prose import without_invisible
 from attractor.graph.variables import expand
 from attractor.record.outcome import SUCCESS, Outcome, Status
-from attractor.record.work import Check, Commit, Commits, Report
+from attractor.record.work import DECISION, Check, Commit, Commits, Report
 from attractor.workspace.store import Author, Store
 
 TRAILER = "Generated-by: Attractor Bot"
@@ -54,6 +54,14 @@ async def offer(inquiry: Inquiry) -> Outcome:
     return Outcome(status=Status.FAIL, preferred_label="moved", notes="The branch or its base has moved.")
 
 
+async def salvage(inquiry: Inquiry) -> Outcome:
+    """Keeps the work of a run that has failed, where that is in nobody's way. The run still fails."""
+    work = inquiry.work
+    if work.destination.is_own and (await work.candidate())[0] != work.ground.tree:
+        await offer(inquiry)
+    return Outcome.failure(inquiry.visit.previous.notes)
+
+
 async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: str) -> bool:
     """False if the work must first catch up with others'."""
     store, ground, destination, style = work.store, work.ground, work.destination, work.settings.commits
@@ -91,7 +99,7 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
     if head == ground.base:
         return True
 
-    checks, proven = await _evidence(work, candidate)
+    checks, lacking = await _evidence(work, candidate)
     commits = Commits(
         title=title_of(style.fix_title, title, destination.reference),
         base=ground.base,
@@ -99,7 +107,8 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
         commits=tuple(made),
         holds=holds,
         checks=checks,
-        proven=proven and holds == "all",
+        proven=not lacking and holds == "all",
+        undecided=lacking == {DECISION} and holds == "all",
     )
     await work.save(tree, ground.base)
     if made and place.tip == ground.tip:
@@ -126,8 +135,8 @@ async def _pushed_already(store: Store, made: list[Commit], tip: str | None, ont
     return [Commit(id=name, title=commit.title) for name, commit in zip(names, made, strict=True)]
 
 
-async def _evidence(work: Work, candidate: str) -> tuple[tuple[Check, ...], bool]:
-    """The checks that were made of this very work, and whether they prove it."""
+async def _evidence(work: Work, candidate: str) -> tuple[tuple[Check, ...], set[Check]]:
+    """The checks that were made of this very work, and those that it needs and has not passed."""
     trees = {"change": candidate, "tests": await work.tests_tree(), "any": None}
     proofs = {
         check: proof
@@ -137,8 +146,8 @@ async def _evidence(work: Work, candidate: str) -> tuple[tuple[Check, ...], bool
     made = [work.claims[check] for check in work.checks]
     tested = () if any(claim.suffices for claim in made) else ("green", "regression")
     needed = {*tested, *(claim.name for claim in made if claim.needed)}
-    proven = all(check in proofs and proofs[check].passed for check in needed)
-    return tuple(proofs), proven and await is_approved(work)
+    lacking = needed - {check for check, proof in proofs.items() if proof.passed}
+    return tuple(proofs), lacking if await is_approved(work) else {*lacking, "approval"}
 
 
 async def report(inquiry: Inquiry) -> Outcome:

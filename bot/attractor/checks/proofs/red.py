@@ -80,7 +80,7 @@ async def red(inquiry: Inquiry) -> Outcome:
         return await no("The tests gave other results, or other names, when run again. Make them repeatable.")
     if errors := unusual_errors(wanted, first, work.adds_a_feature):
         inquiry.remarks.append(f"{ERROR_IS_THE_BUG} {listed(errors)}.")
-    inquiry.patch = await _taken_out(inquiry, tree)
+    inquiry.patch = await taken_out(inquiry, tree)
     outcome = await inquiry.holds("red", tree, "The tests fail at the base, twice, for the stated reason.")
     return outcome if await work.layer(CHANGE) else outcome.model_copy(update={"preferred_label": "unfixed"})
 
@@ -152,7 +152,7 @@ async def _derived(inquiry: Inquiry, results: Results, files: Sequence[str]) -> 
     return Definition(title=title, text="The new tests pass.", tests=tests, derived=True)
 
 
-async def _taken_out(inquiry: Inquiry, tree: str) -> str:
+async def taken_out(inquiry: Inquiry, tree: str) -> str:
     """The changes to those existing tests that lose a line. Whoever approves must see these."""
     store, base = inquiry.work.store, inquiry.work.ground.base
     files = f"\n{await store.patch(base, tree, '--unified=2', '--diff-filter=a')}".split("\ndiff --git ")

@@ -91,6 +91,8 @@ class ProofSettings(Section):
     """Must pass on a change."""
     build: _Command = ""
     """Runs before the tests, each time."""
+    coverage: _Command = ""
+    """Runs the tests and writes LCOV into $ATTRACTOR_REPORTS. Python, Node and Go need none."""
     test_files: Globs = []
     """Globs for the files that are tests, where the usual conventions don't fit."""
     test_minutes: Amount = 10

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from attractor.checks.suites.command import Command
 from attractor.checks.suites.layout import is_runnable, is_test
+from attractor.checks.suites.lines import Line
 from attractor.checks.suites.results import Named
 from attractor.checks.suites.trial import Trial
 
@@ -26,6 +27,8 @@ class Ecosystem(ABC):
     programs: ClassVar[str]
     """A pattern for the words by which a command shows that it belongs here."""
     suffixes: ClassVar[tuple[str, ...]]
+    measures: ClassVar[bool] = False
+    """Its runners report which lines ran, if $ATTRACTOR_LINES names a directory."""
 
     def __init__(self, paths: Collection[str], read: Callable[[str], str]) -> None:
         self.paths = paths
@@ -54,6 +57,10 @@ class Ecosystem(ABC):
 
     def variables(self) -> Mapping[str, str]:
         return {}
+
+    def lines(self, trial: Trial) -> Iterable[Line]:
+        """From reports that are not LCOV."""
+        return ()
 
     def readable(self, line: str) -> str:
         """A line of output as a person would have seen it."""

@@ -10,9 +10,10 @@ from pydantic import BaseModel, Field
 
 from attractor.checks.suites.command import Command, all_of, within
 from attractor.checks.suites.ecosystem import Ecosystem, exports, extends
+from attractor.checks.suites.lines import Line, go_lines
 from attractor.checks.suites.records import record
 from attractor.checks.suites.results import MAX_MESSAGE, Case, Named, State
-from attractor.checks.suites.trial import Trial
+from attractor.checks.suites.trial import LINES, Trial
 
 _STATES: dict[str, State] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _FRAMING = re.compile(r"\s*(=== [A-Z]+ |--- [A-Z]+: )")
@@ -32,6 +33,7 @@ class _Event(BaseModel):
 class Go(Ecosystem):
     programs = "go|gotestsum"
     suffixes = (".go",)
+    measures = True
 
     def telling_files(self) -> list[str]:
         return self.manifests("go.mod")
@@ -61,19 +63,26 @@ class Go(Ecosystem):
         trial.write("go/packages", "".join(listed))
         return exports(GOPROXY="off") + extends("PATH", trial.path("go"), ":") + script
 
-    def cases(self, trial: Trial, output: str) -> Iterator[Named]:
+    def lines(self, trial: Trial) -> Iterator[Line]:
+        place = cache(self._place)
+        for profile in trial.reports(LINES, ".profile"):
+            yield from (line._replace(path=place(line.path)) for line in go_lines(profile))
+
+    def _place(self, imported: str) -> str:
+        """Where a package or one of its files lies. Empty if it is not the repository's."""
         modules = {
             found[1]: home
             for home in self.homes("go.mod")
             if (found := re.search(r'^module\s+"?([^\s"]+)', self.read("go.mod", home), re.M))
         }
+        module = max((one for one in modules if f"{imported}/".startswith(f"{one}/")), key=len, default="")
+        return module and posixpath.normpath(f"{modules[module]}{imported[len(module) :]}")
 
+    def cases(self, trial: Trial, output: str) -> Iterator[Named]:
         @cache
         def files_by_test(package: str) -> dict[str, str]:
-            module = max((one for one in modules if f"{package}/".startswith(f"{one}/")), key=len, default="")
-            sources = (
-                trial.sources(f"{modules[module]}{package[len(module) :]}", "_test.go") if module else {}
-            )
+            place = self._place(package)
+            sources = trial.sources(place, "_test.go") if place else {}
             return {test: file for file, text in sources.items() for test in _TEST.findall(text)}
 
         for report in trial.reports("go/reports"):

@@ -16,10 +16,10 @@ from attractor.checks.suites.layout import SCRIPTS
 from attractor.checks.suites.records import hooked_cases
 from attractor.checks.suites.results import Named
 from attractor.checks.suites.tap import tap_cases
-from attractor.checks.suites.trial import Trial
+from attractor.checks.suites.trial import LINES, Trial
 
 _RUNNERS = ("jest", "vitest", "mocha", "_mocha", "ava", "tape", "tap")
-_HOOKS = ("node.cjs", "report.cjs", "mocha.cjs", "node-test.cjs")
+_HOOKS = ("node.cjs", "report.cjs", "mocha.cjs", "node-test.cjs", "lines.cjs")
 _OFFLINE = {
     "npm_config_offline": "true",
     "npm_config_update_notifier": "false",
@@ -37,6 +37,7 @@ class _Package(BaseModel):
 class Node(Ecosystem):
     programs = "|".join((*_RUNNERS, "node|tsx|np[mx]|pnpm|yarn|turbo|nx|lerna"))
     suffixes = SCRIPTS
+    measures = True
 
     def telling_files(self) -> list[str]:
         return self.manifests("package.json")
@@ -101,6 +102,7 @@ class Node(Ecosystem):
         plan = {
             "root": trial.root,
             "reports": trial.directory("node-cases"),
+            "lines": trial.path(LINES),
             "files": [f"{trial.root}/{file}" for file in files],
             "others": [f"{trial.root}/{file}" for file in others],
         }

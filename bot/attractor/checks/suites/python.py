@@ -25,6 +25,7 @@ _TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
 class Python(Ecosystem):
     programs = r"py\.?test|unittest|tox|nox|python[\d.]*|manage\.py|django-admin|uv|poetry|pdm|hatch|pipenv"
     suffixes = (".py",)
+    measures = True
 
     def telling_files(self) -> list[str]:
         return [*filter(_MAY_NAME_PYTEST.match, self.paths), *self.test_files[:_MOST_READ]]
@@ -80,7 +81,7 @@ class Python(Ecosystem):
 
     def script(self, trial: Trial, script: str) -> str:
         hooks = trial.directory("python")
-        for name in ("sitecustomize.py", "attractor_pytest.py", "attractor_report.py"):
+        for name in ("sitecustomize.py", "attractor_pytest.py", "attractor_report.py", "attractor_lines.py"):
             trial.lend(name, f"python/{name}")
         # As an installed plugin, unlike with -p, it does no harm where a command replaces PYTHONPATH.
         trial.write("python/attractor_pytest-1.dist-info/METADATA", "Name: attractor-pytest\nVersion: 1\n")

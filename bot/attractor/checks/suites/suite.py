@@ -4,19 +4,21 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import PurePosixPath
 
 from attractor.checks.suites.command import Command, all_of
 from attractor.checks.suites.ecosystem import Ecosystem, exports
 from attractor.checks.suites.go import Go
 from attractor.checks.suites.junit import junit_cases
+from attractor.checks.suites.lines import Lines, gathered, lcov_lines
 from attractor.checks.suites.maven import Maven
 from attractor.checks.suites.node import Node
 from attractor.checks.suites.python import Python
 from attractor.checks.suites.results import Named, Results, merged, plain
 from attractor.checks.suites.rust import Rust
 from attractor.checks.suites.tap import tap_cases
-from attractor.checks.suites.trial import Trial
+from attractor.checks.suites.trial import LINES, Trial
 from attractor.workspace.checkout import Shell
 
 MAX_OUTPUT = 6_000
@@ -55,7 +57,26 @@ class Suite:
 
     async def run(self, shell: Shell, files: Sequence[str] | None, seconds: float) -> Results:
         """Runs at least these files, or all for None."""
-        trial = Trial(shell, files or ())
+        return await self._run(Trial(shell, files or ()), seconds)
+
+    @property
+    def measures(self) -> bool:
+        return any(one.measures for one in self.ecosystems)
+
+    async def measure(self, shell: Shell, configured: str, seconds: float) -> tuple[Results, Lines]:
+        """Runs all the tests, or else the `configured` command, which leaves LCOV in $ATTRACTOR_REPORTS."""
+        trial = Trial(shell, ())
+        reports = trial.directory(LINES)
+        if configured:
+            script = exports(ATTRACTOR_REPORTS=reports) + configured
+            results = await Suite(script, ())._run(trial, seconds)
+            results = results.model_copy(update={"command": configured})
+        else:
+            results = await self._run(trial, seconds, ATTRACTOR_LINES=reports, ATTRACTOR_ROOT=trial.root)
+        lcov = (line for report in trial.reports(LINES) for line in lcov_lines(report, trial.root))
+        return results, gathered(chain(lcov, *(one.lines(trial) for one in self.ecosystems)))
+
+    async def _run(self, trial: Trial, seconds: float, **variables: str) -> Results:
         script = self._filled(trial.files)
         for ecosystem in self.ecosystems:
             script = ecosystem.script(trial, script)
@@ -64,8 +85,10 @@ class Suite:
         opening = f"ulimit -f {_LARGEST_FILE_KB} 2>/dev/null\nexec >>{trial.quoted('printed/all')} 2>&1\n"
         # Projects' own CI has no TERM. With a dumb one, line editors act otherwise, and their tests fail.
         opening += '[ "$TERM" = dumb ] && export -n TERM\n'
-        opening += exports(ATTRACTOR_REPORTS=trial.directory("junit"), CI="true", **self.variables)
-        seen = await shell.run(["bash", trial.write("run", f"{opening}{script}\n")], seconds)
+        opening += exports(
+            ATTRACTOR_REPORTS=trial.directory("junit"), CI="true", **self.variables, **variables
+        )
+        seen = await trial.shell.run(["bash", trial.write("run", f"{opening}{script}\n")], seconds)
         output = plain("".join(trial.reports("printed")) + seen.output)
         cases = merged(self._cases(trial, output)) or merged(tap_cases(output))
         return Results(

@@ -14,6 +14,8 @@ from attractor.workspace.checkout import Shell
 from attractor.workspace.files import FileRefused, directory_at
 
 MAX_REPORT_BYTES = 100_000_000
+LINES = "lines"
+"""The directory for reports of which lines ran."""
 _DEEPEST = 20
 
 

@@ -84,6 +84,8 @@ function main() {
     console.log(`${name} is left out of this test run.`);
     process.exit(0);
   }
+  // What nyc has instrumented can't be traced back to its lines.
+  if (name === "nyc" && process.env.ATTRACTOR_LINES) process.argv.splice(2, 0, "--instrument=false");
   if (!runner && !isBuiltIn) return;
   // Its workers, and runners that the tests themselves start, are left alone.
   delete process.env.ATTRACTOR_NODE;
@@ -94,3 +96,4 @@ function main() {
 }
 
 if (process.env.ATTRACTOR_NODE) main();
+if (process.env.ATTRACTOR_LINES) require("./lines.cjs");

@@ -115,5 +115,13 @@ def _find(module: str, report: attractor_report.Report) -> str:
     return next((report.relative(str(path)) for path in paths if path.exists()), "")
 
 
+def _measure() -> None:
+    from importlib import import_module
+
+    import_module("attractor_lines").install(os.environ["ATTRACTOR_ROOT"], os.environ["ATTRACTOR_LINES"])
+
+
 if attractor_report.VARIABLE in os.environ:
     _install()
+if "ATTRACTOR_LINES" in os.environ:
+    _measure()

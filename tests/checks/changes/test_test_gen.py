@@ -1,0 +1,90 @@
+import re
+import sys
+
+import pytest
+
+from tests.checks.changes.samples import EMPTY, EXACT, OPENING, SHIPPING, SHIPPING_TESTS, proof, said
+from tests.checks.proofs.shops import proven
+from tests.lanes import act
+
+GOAL = "Test the shipping costs"
+GIVES_UP = act(status="fail")
+
+
+def test_exact_tests_are_proven_by_coverage_and_planted_faults(sample):
+    result = sample.base().ask("test-gen", GOAL, act({SHIPPING_TESTS: EXACT}))
+    assert "- orders/shipping.py: no test loads it" in sample.script.told("other")
+    assert (result.status, proven(result), sample.changed(result)) == ("success", True, [SHIPPING_TESTS])
+    assert proof(result, "new_tests").summary.startswith("2 new tests pass, 3 times in 3.")
+    assert proof(result, "coverage").remarks == ("Newly run: orders/shipping.py 4-8.",)
+    assert re.match(r"They catch (\d\d) of \1 faults", proof(result, "faults").summary)
+
+
+HASHED = f"""{EMPTY}        with open(shipping.__file__) as source:
+            self.assertEqual(source.read(), {SHIPPING!r})
+"""
+RANDOM = f"import uuid\n{OPENING}    locals()[f'test_{{uuid.uuid4().hex}}'] = lambda self: None\n"
+IDLE = "import unittest\n\n\nclass Sums(unittest.TestCase):\n    def test_sum(self):\n        pass\n"
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize(
+    ("files", "node", "words"),
+    [
+        ({SHIPPING_TESTS: EMPTY}, "faults", "They must catch 70%. They miss these:\n@@ orders/shipping.py:"),
+        ({SHIPPING_TESTS: HASHED}, "faults", "when only spaces are added"),
+        ({SHIPPING_TESTS: IDLE}, "coverage", "Coverage did not rise"),
+        ({SHIPPING_TESTS: RANDOM}, "steady", "must always pass. In run 2"),
+        ({SHIPPING_TESTS: EXACT.replace("1190", "1")}, "green", "test_prices fails"),
+        ({SHIPPING_TESTS: EXACT, "orders/shipping.py": f"{SHIPPING}\n"}, "steady", "Only tests may change"),
+        ({SHIPPING_TESTS: EXACT, "tests/test_web.py": ""}, "steady", "that there were must still pass"),
+    ],
+    ids=[
+        "asserts nothing",
+        "reads the source",
+        "runs nothing",
+        "varies",
+        "fails",
+        "edits code",
+        "drops tests",
+    ],
+)
+def test_tests_that_prove_nothing_fail_and_are_not_offered(sample, files, node, words):
+    result = sample.base().ask("test-gen", GOAL, [act(files), GIVES_UP])
+    assert (result.state, result.work.commits) == ("failed", None)
+    assert words in said(result, node)
+    assert words.splitlines()[0] in sample.script.told("other")
+
+
+@pytest.mark.campaign
+def test_code_that_is_all_run_already_ends_before_any_model(sample):
+    result = sample.base({SHIPPING_TESTS: EXACT}).ask("test-gen", GOAL, act())
+    assert (result.work.report.ending, sample.script.requests) == ("no_change", [])
+    assert "already run every line" in result.work.report.text
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("settings", [{"test": "echo 1..1; echo ok 1 - all"}, {"coverage": "true"}])
+def test_what_cannot_be_measured_is_said_before_any_model(sample, settings):
+    result = sample.base(**settings).ask("test-gen", GOAL, act())
+    assert (result.state, sample.script.requests) == ("stopped", [])
+    assert "Coverage can't be measured" in result.reason
+    assert "`coverage:`" in result.reason
+
+
+TO_LCOV = """import os, sys, trace, unittest
+sys.path.insert(0, "")
+tracer = trace.Trace(trace=False)
+tracer.runfunc(unittest.main, None, argv=["", "discover"], exit=False)
+with open(os.environ["ATTRACTOR_REPORTS"] + "/lcov.info", "w") as report:
+    for (path, line), count in tracer.results().counts.items():
+        print(f"SF:{path}\\r\\nDA:{line},{count}\\r\\nend_of_record", file=report)
+"""
+
+
+@pytest.mark.campaign
+def test_a_configured_command_measures_in_place_of_ours(sample):
+    command = f"{sys.executable} tests/lcov.py"
+    sample.base({"tests/lcov.py": TO_LCOV}, coverage=command)
+    result = sample.ask("test-gen", GOAL, act({SHIPPING_TESTS: EXACT}))
+    assert (proven(result), proof(result, "coverage").trials[0].command) == (True, command)
