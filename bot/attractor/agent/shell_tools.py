@@ -35,7 +35,7 @@ _Argument = Annotated[str, AfterValidator(_argument)]
 
 class Bash(Arguments):
     """Run a bash command in the working directory. Each command starts a new shell. Files in /tmp last
-    between your commands."""
+    between your commands. Output past 256 lines is cut."""
 
     command: _Argument
     timeout_seconds: int | None = Field(None, ge=1, le=600)
