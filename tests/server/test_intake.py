@@ -28,7 +28,11 @@ def door(tmp_path_factory):
     ):
         site.app.webhook_secret = SECRET
         site.pull = open_pull(hub)
-        site.serve("--no-jobs", ATTRACTOR_OWNERS="Octo-Org, Codertocat Octocoders octocat")
+        site.serve(
+            "--no-jobs",
+            ATTRACTOR_OWNERS="Octo-Org, Codertocat Octocoders octocat",
+            ATTRACTOR_PRIVATE_KEY=None,
+        )
         until(lambda: ready(site))  # its search for failed deliveries
         yield site
 

@@ -23,10 +23,8 @@ from attractor.runs.sources import OWN_PIPELINES, Shelf
 from attractor.runs.trusted import Trusted
 from attractor.views import figures
 from attractor.views.graphviz import INSTALL
-from attractor.workspace.checkout import Workspace
-from attractor.workspace.files import Files
+from attractor.workspace.probing import probe_the_sandbox
 from attractor.workspace.process import observe
-from attractor.workspace.sandbox import Sandbox, clean_environment
 
 _OLDEST_GIT = (2, 31)
 
@@ -83,13 +81,10 @@ async def _git(environment: Mapping[str, str]) -> Check:
 
 
 async def _sandbox(environment: Mapping[str, str]) -> Check:
-    with TemporaryDirectory(prefix="attractor-") as name:
-        empty = Path(name).resolve()
-        try:
-            sandbox = await Sandbox.on_this_machine(environment, []).sealed()
-            await Workspace(Files(empty, empty), clean_environment(environment, ()), sandbox).probe()
-        except Fault as fault:
-            return Check("sandbox", "error", f"{fault} Or, for code that you trust, run with --no-sandbox.")
+    try:
+        await probe_the_sandbox(environment)
+    except Fault as fault:
+        return Check("sandbox", "error", f"{fault} Or, for code that you trust, run with --no-sandbox.")
     return Check("sandbox", "ok", "A command ran under bubblewrap.")
 
 

@@ -23,6 +23,9 @@ from attractor.server.spending import prune_charges
 # When the last whole search for failed deliveries began. A busy App has millions in three days.
 _searched = sa.Table("delivery_search", metadata, sa.Column("began", sa.Double, nullable=False))
 _OVERLAP = timedelta(minutes=10)
+_SURVEYS_AT_ONCE = 100
+_SURVEY_SECONDS = 5
+_CENSUS_SECONDS = 20 * 3600
 
 
 def survey(job: Job, config: Config, engine: sa.Engine) -> str:
@@ -61,14 +64,18 @@ def census(job: Job, config: Config, engine: sa.Engine) -> str:
         app, found = App.of(config.environment), []
         for installation, owner in (await app.installations()).items():
             if config.serves(owner) and job.installation in (None, installation):
-                found += await app.repositories(installation)
+                with suppress(NotInstalled):
+                    found += await app.repositories(installation)
         return found
 
     queue, installed = Queue(engine), asyncio.run(served())
     if job.installation is None:
         Schedules(engine).keep_only([one.repository for one in installed])
-    for repository, installation in installed:
-        queue.submit(Job.of_chore("survey", job.key, repository, installation))
+    # All at once, the surveys of a large organisation would use up its rate limit.
+    pause = min(_SURVEY_SECONDS, _CENSUS_SECONDS / max(len(installed), 1))
+    for place, (repository, installation) in enumerate(installed):
+        delay = max(place - _SURVEYS_AT_ONCE, 0) * pause
+        queue.submit(Job.of_chore("survey", job.key, repository, installation), delay)
     return f"Repositories served: {len(installed)}."
 
 

@@ -1,11 +1,11 @@
 """What a webhook delivery owes. Pure."""
 
+import re
 from typing import Annotated, NamedTuple
 
 from pydantic import AliasPath, BaseModel, Field
 
 from attractor.github.app import EVENTS
-from attractor.github.commands import commands_in
 from attractor.github.models import Payload
 from attractor.jobs.dispatch import is_news, woken
 from attractor.jobs.job import Report
@@ -13,7 +13,8 @@ from attractor.runs.settings import PATHS
 from attractor.server.config import Config
 from attractor.server.job import Job
 
-_STOPS = ("cancel", "pause", "abandon")
+_STOP = re.compile(r"/attractor\W{1,20}(cancel|pause|abandon)", re.IGNORECASE)
+"""Only a hint. The job reads the comment, and who wrote it, for itself."""
 _INSTALLED = {"installation": ("created", "unsuspend"), "installation_repositories": ("added",)}
 
 _Id = Annotated[int, Field(gt=0, lt=2**63)]
@@ -83,6 +84,5 @@ def owed(event: str, key: str, body: bytes, config: Config) -> Owed | Ignored:
         return Ignored("the event owes nothing")
     if isinstance(due := woken(event, payload), Report):
         return Ignored(due.message)
-    given = commands_in(envelope.said or "") if event == "issue_comment" else []
-    stop = envelope.comment if given and given[0].word in _STOPS else None
+    stop = envelope.comment if event == "issue_comment" and _STOP.search(envelope.said or "") else None
     return Owed(Job.of_event(key, event, payload, due, repository, installation), stop)

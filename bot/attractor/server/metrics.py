@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from attractor.server.database import UNAVAILABLE
-from attractor.server.queue import Queue
+from attractor.server.queue import Queue, State
 from attractor.server.roster import head_count
 
 DELIVERIES = Counter("attractor_deliveries", "Webhook deliveries, by their answer.", ["outcome"])
@@ -24,7 +24,7 @@ JOB_SECONDS = Histogram(
 RUNNING = Gauge("attractor_jobs_running", "Jobs at work on this worker.")
 DEAD_WORKERS = Counter("attractor_dead_workers", "Dead workers whose jobs this one has moved.")
 
-_STATES = {"ENQUEUED": "ready", "DELAYED": "postponed", "PENDING": "running"}
+_STATES: dict[State, str] = {"ENQUEUED": "ready", "DELAYED": "postponed", "PENDING": "running"}
 
 
 class QueueGauges(Collector):
@@ -37,7 +37,8 @@ class QueueGauges(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         up = "attractor_database_up", "Whether the database answers."
         try:
-            depth, workers = self._queue.depth(), head_count(self._engine)
+            depth = {state: self._queue.depth(state) for state in _STATES}
+            workers = head_count(self._engine)
         except UNAVAILABLE:
             yield GaugeMetricFamily(*up, 0)
             return
@@ -45,7 +46,7 @@ class QueueGauges(Collector):
         yield GaugeMetricFamily("attractor_workers", "Live workers.", workers)
         jobs = GaugeMetricFamily("attractor_queue_jobs", "Unfinished jobs.", labels=["state"])
         for state, name in _STATES.items():
-            jobs.add_metric([name], depth.get(state, (0, 0))[0])
+            jobs.add_metric([name], depth[state][0])
         yield jobs
-        age = max(time.time() - depth["ENQUEUED"][1], 0) if "ENQUEUED" in depth else 0
+        age = max(time.time() - oldest, 0) if (oldest := depth["ENQUEUED"][1]) else 0
         yield GaugeMetricFamily("attractor_queue_oldest_seconds", "The age of the oldest ready job.", age)

@@ -1,6 +1,7 @@
 """Our use of DBOS's queue, from any process. It is partitioned by repository."""
 
 import os
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -21,6 +22,7 @@ SERIALIZER = DBOSPortableJSONSerializer()
 State = Literal["ENQUEUED", "DELAYED", "PENDING"]
 UNFINISHED: tuple[State, ...] = ("ENQUEUED", "DELAYED", "PENDING")
 _PRUNED_AT_ONCE = 500
+_ENTRY = sa.column("workflow_uuid", sa.Text)
 
 
 class Queue:
@@ -36,10 +38,10 @@ class Queue:
             lazy=True,
         )
 
-    def submit(self, job: Job, again_if_failed: bool = False) -> bool:
+    def submit(self, job: Job, delay: float = 0, again_if_failed: bool = False) -> bool:
         """Returns once the job is on disk. False if it had been submitted before."""
         try:
-            self._enqueue(job, job.id)
+            self._enqueue(job, job.id, delay)
         except dbos_error.DBOSWorkflowIDInUseError:
             earlier = self._client.list_workflows(workflow_ids=[job.id], load_input=False)
             if not again_if_failed or any(_stands(one) for one in earlier):
@@ -53,11 +55,14 @@ class Queue:
 
     def has_like(self, job: Job) -> bool:
         """Whether a job with the same purpose is ready to start."""
-        return bool(self._list("ENQUEUED", job.purpose, load_input=False, limit=1))
+        share = sa.column("queue_partition_key", sa.Text) == _share_of(job)
+        alike = _ENTRY.startswith(job.purpose, autoescape=True)
+        return bool(self._rows("ENQUEUED", sa.select(_ENTRY).where(share, alike).limit(1)))
 
     def behind(self, prefix: str) -> list[str]:
         """The entries with that seat or purpose which wait for their seat."""
-        delayed = self._list("DELAYED", prefix)
+        rows = self._rows("DELAYED", sa.select(_ENTRY).where(_ENTRY.startswith(prefix, autoescape=True)))
+        delayed = self._client.list_workflows(workflow_ids=[entry for (entry,) in rows]) if rows else []
         return [one.workflow_id for one in delayed if one.input and one.input["args"][0].get("behind")]
 
     def wake(self, seat: str) -> None:
@@ -69,21 +74,14 @@ class Queue:
         return any(one.status in UNFINISHED for one in found)
 
     def busy_workers(self) -> set[str]:
-        return {one.executor_id for one in self._list("PENDING", load_input=False) if one.executor_id}
+        return {worker for (worker,) in self._rows("PENDING", sa.select(sa.column("executor_id")))}
 
-    def depth(self) -> dict[str, tuple[int, float]]:
-        """For each state, how many jobs are in it, and when the oldest came, in seconds since the epoch."""
-        state, created = sa.column("status", sa.Text), sa.column("created_at", sa.BigInteger)
-        table = sa.table("workflow_status", schema=None if self._engine.name == "sqlite" else "dbos")
-        # DBOS has no call that counts. As literals, the states match its index of unfinished work.
-        unfinished = sa.or_(
-            sa.text("queue_name = :queue AND status IN ('ENQUEUED', 'PENDING')").bindparams(queue=QUEUE),
-            sa.text("status = 'DELAYED'"),
+    def depth(self, state: State) -> tuple[int, float | None]:
+        """How many jobs are in that state, and when the oldest came, in seconds since the epoch."""
+        [(count, oldest)] = self._rows(
+            state, sa.select(sa.func.count(), sa.func.min(sa.column("created_at")))
         )
-        query = sa.select(state, sa.func.count(), sa.func.min(created)).select_from(table)
-        with self._engine.connect() as connection:
-            rows = connection.execute(query.where(unfinished).group_by(state))
-            return {name: (count, oldest / 1000) for name, count, oldest in rows}
+        return count, oldest and oldest / 1000
 
     def prune(self, before: datetime) -> int:
         pruned = 0
@@ -95,24 +93,33 @@ class Queue:
         return pruned
 
     def _enqueue(self, job: Job, entry: str, delay: float = 0) -> None:
-        # Chores have a share of their own, so ten thousand surveys count as one repository.
-        share = job.repository.lower() if job.event or job.kind == "errand" else "(chores)"
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
             "queue_name": QUEUE,
             "app_version": APPLICATION_VERSION,
             "workflow_id": entry,
             "workflow_id_reuse_policy": "reject",
-            "queue_partition_key": share or "(submitted)",
+            "queue_partition_key": _share_of(job),
         }
         if delay:
             options["delay_seconds"] = delay
         self._client.enqueue(options, job.model_dump(mode="json", exclude_unset=True))
 
-    def _list(self, state: State, prefix: str | None = None, **options: Any) -> list[WorkflowStatus]:
-        return self._client.list_queued_workflows(
-            status=state, queue_name=QUEUE, workflow_id_prefix=prefix, load_output=False, **options
-        )
+    def _rows(self, state: State, query: "sa.Select[*tuple[Any, ...]]") -> Sequence[Any]:
+        """DBOS's own listing reads every finished job too. These literals let its partial indexes serve."""
+        condition = f"status = '{state}'"
+        if state != "DELAYED":
+            condition += f" AND status IN ('ENQUEUED', 'PENDING') AND queue_name = '{QUEUE}'"
+        table = sa.table("workflow_status", schema=None if self._engine.name == "sqlite" else "dbos")
+        with self._engine.connect() as connection:
+            return connection.execute(query.select_from(table).where(sa.text(condition))).all()
+
+
+def _share_of(job: Job) -> str:
+    """Chores have one of their own, so ten thousand surveys count as one repository."""
+    if job.event or job.kind == "errand":
+        return job.repository.lower() or "(submitted)"
+    return "(chores)"
 
 
 def _stands(entry: WorkflowStatus) -> bool:

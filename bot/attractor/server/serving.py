@@ -1,5 +1,6 @@
 """Starts and stops `attractor serve` and `attractor worker`."""
 
+import asyncio
 import logging
 import os
 import signal
@@ -20,23 +21,24 @@ from attractor.record.faults import Fault
 from attractor.server import database
 from attractor.server.app import monitoring_app, server_app
 from attractor.server.config import Config
+from attractor.server.isolation import job_environment
 from attractor.server.job import Job
 from attractor.server.logs import log_as_json
 from attractor.server.queue import Queue
 from attractor.server.worker import working
+from attractor.workspace.probing import probe_the_sandbox
 
 _ANSWER_SECONDS = 9
 _log = logging.getLogger(__name__)
 
 
 def serve(config: Config, host: str, port: int, jobs: bool) -> None:
-    if config.has_app:
-        if not config.webhook_secret:
-            raise Fault(
-                "ATTRACTOR_WEBHOOK_SECRET is not set, so anyone could send events. Set it to the App's "
-                "webhook secret. `attractor create-app` makes an App, and gives its value."
-            )
-        _check_app(config)
+    if config.has_app and not config.webhook_secret:
+        raise Fault(
+            "ATTRACTOR_WEBHOOK_SECRET is not set, so anyone could send events. Set it to the App's "
+            "webhook secret. `attractor create-app` makes an App, and gives its value."
+        )
+    _check(config, jobs)
     with ExitStack() as stack:
         listener = stack.enter_context(_listening(host, port))
         stop, engine = _begin(config)
@@ -51,8 +53,7 @@ def serve(config: Config, host: str, port: int, jobs: bool) -> None:
 
 
 def work(config: Config, host: str, port: int | None) -> None:
-    if config.has_app:
-        _check_app(config)
+    _check(config, jobs=True)
     if config.database.get_backend_name() == "sqlite" and not Path(str(config.database.database)).exists():
         raise Fault(
             "There is no queue to take jobs from. Set ATTRACTOR_DATABASE_URL to the server's database."
@@ -66,9 +67,13 @@ def work(config: Config, host: str, port: int | None) -> None:
         stop.wait()
 
 
-def _check_app(config: Config) -> None:
-    App.of(config.environment)
-    if not config.owners:
+def _check(config: Config, jobs: bool) -> None:
+    """A worker that could only fail must not take jobs from the others. Without jobs, no key is needed."""
+    if jobs:
+        asyncio.run(probe_the_sandbox(job_environment(config, "")))
+    if jobs and config.has_app:
+        App.of(config.environment)
+    if config.has_app and not config.owners:
         raise Fault(
             "ATTRACTOR_OWNERS is not set. List the users and organisations to serve, so that a stranger "
             "who installs the App can't spend your keys."
@@ -105,7 +110,8 @@ def _listening(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        raise Fault(f"Can't listen on {host}:{port}: {error.strerror}. Change --host or --port.") from None
+        cause = str(error.strerror).partition(" (while")[0]
+        raise Fault(f"Can't listen on {host}:{port}: {cause}. Change --host or --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -113,6 +119,7 @@ def _listening(host: str, port: int) -> socket.socket:
 @contextmanager
 def _answering(app: FastAPI, listener: socket.socket, stop: threading.Event) -> Iterator[None]:
     """In a thread, so that signals stay ours."""
+    app.state.stopping = stop
     options = uvicorn.Config(
         app, log_config=None, access_log=False, timeout_graceful_shutdown=_ANSWER_SECONDS
     )

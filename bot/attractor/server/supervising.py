@@ -1,6 +1,8 @@
 """Runs a job in a process of its own, so that it can use another core, and crash or be stopped alone."""
 
 import multiprocessing
+import os
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import forkserver
@@ -15,10 +17,15 @@ _LOOK_SECONDS = 1
 _context = multiprocessing.get_context("forkserver")
 
 
-def warm_up() -> None:
+def warm_up(directory: Path) -> None:
     """Jobs are forked from a process that has no threads, and has imported what they need."""
     _context.set_forkserver_preload(["attractor.server.preloaded"])
-    forkserver.ensure_running()
+    # Its socket must not lie where a cleaner of /tmp would take it, and can't have a long path.
+    before, tempfile.tempdir = tempfile.tempdir, f"/proc/self/fd/{os.open(directory, os.O_RDONLY)}"
+    try:
+        forkserver.ensure_running()
+    finally:
+        tempfile.tempdir = before
 
 
 def supervise(job: Job, config: Config, directory: Path, look: Callable[[], Nudges | Ending]) -> Ending:

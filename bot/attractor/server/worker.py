@@ -53,7 +53,7 @@ class Worker:
 
     def start(self) -> None:
         config = self._config
-        self._roster.beat()
+        patiently(self._roster.beat)
         DBOS(
             config={
                 "name": APPLICATION,
@@ -207,8 +207,8 @@ class Worker:
 @contextmanager
 def working(config: Config, engine: sa.Engine) -> Iterator[None]:
     """Jobs are taken while the block runs. Once in a process, since DBOS is."""
-    warm_up()
     with own_directory(config.data_dir / "jobs") as directory:
+        warm_up(directory)
         worker = Worker(config, engine, directory)
         worker.start()
         try:
