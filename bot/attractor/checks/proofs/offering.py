@@ -16,7 +16,7 @@ from attractor.record.work import DECISION, Check, Commit, Commits, Report
 from attractor.workspace.store import Author, Store
 
 TRAILER = "Generated-by: Attractor Bot"
-HELD = "work.held"
+HELD = "internal.held"
 """A graph sets this for its child, so that only its own `work.offer` hands anything over."""
 
 # In a commit's message these would mention someone, close an issue, link or load something, or skip CI.
@@ -42,7 +42,7 @@ def message_of(title: str, settings: CommitSettings, author: Author, body: str =
 
 async def offer(inquiry: Inquiry) -> Outcome:
     visit = inquiry.visit
-    if visit.memory.is_literal(HELD) and visit.memory.value_of(HELD) == "true":
+    if visit.memory.value_of(HELD) == "true":
         return SUCCESS
     holds: Literal["test", "all"] = "test" if visit.node.attributes.read("only", ONLY, "") else "all"
     title = expand(
