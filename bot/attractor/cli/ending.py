@@ -12,6 +12,7 @@ from attractor.record.result import Result
 from attractor.views.drift import drift_for_terminal
 from attractor.views.ending import Ending
 from attractor.views.lines import Span
+from attractor.views.studies import study_for_terminal
 from attractor.views.terminal import review_for_terminal
 from attractor.views.work import work_for_terminal
 
@@ -40,6 +41,9 @@ def report(result: Result, flags: Sequence[str], as_json: bool) -> int:
             show(drift_for_terminal(progress, result, prose_width()))
         elif ending.journal.choices.review:
             show(review_for_terminal(result, prose_width()))
+        elif result.study:
+            show(study_for_terminal(result.study, result.directory))
+            show(work_for_terminal(result.work) if result.work.commits else ())
         elif result.work.proofs or result.work.report or result.work.commits:
             show(work_for_terminal(result.work))
         else:

@@ -12,6 +12,7 @@ from pydantic import Field
 from attractor.record.evidence import Evidence
 from attractor.record.questions import Question
 from attractor.record.stored import Stored, Tagged
+from attractor.record.studies import Study
 from attractor.record.work import Approval, Commits, Definition, Draft, Ground, Objection, Proof, Report
 
 Severity = Literal["high", "medium", "low"]
@@ -91,6 +92,7 @@ class Coverage(Tagged):
 Proposal = Annotated[
     Finding
     | Coverage
+    | Study
     | Question
     | Ground
     | Draft

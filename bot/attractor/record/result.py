@@ -14,6 +14,7 @@ from attractor.record.outcome import Status
 from attractor.record.paths import node_of
 from attractor.record.proposals import Coverage, Finding, Proposal, standing
 from attractor.record.questions import Question
+from attractor.record.studies import Study
 from attractor.record.usage import Usage
 from attractor.record.work import Dossier
 
@@ -140,6 +141,12 @@ class Result:
     def work(self) -> Dossier:
         """For a run that changes code: its definition of done, its proofs and its commits."""
         return Dossier.of(self.proposals)
+
+    @property
+    def study(self) -> Study | None:
+        """The investigation, simulation or improvement that the run has concluded."""
+        concluded = (item for item in reversed(self.proposals) if isinstance(item, Study) and item.concluded)
+        return next(concluded, None)
 
     @property
     def unfinished(self) -> list[Stage]:

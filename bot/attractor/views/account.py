@@ -11,9 +11,10 @@ from attractor.checks.prose import without_invisible
 from attractor.record.outcome import Status
 from attractor.record.questions import Question, split_label
 from attractor.record.result import Result, Stage
+from attractor.record.studies import Study
 from attractor.record.templates import Templates
 from attractor.record.work import Check, Commits, Dossier
-from attractor.views import figures, markdown
+from attractor.views import figures, markdown, studies
 from attractor.views.status import spent, status_text
 from attractor.views.work import LANE, counts, heading, proofs_of, repeat_command
 
@@ -73,6 +74,7 @@ templates = Templates(
     state=figures.state,
     duration=figures.duration,
     cost=figures.cost,
+    **studies.FILTERS,
 )
 
 
@@ -112,6 +114,12 @@ class Account:
     @property
     def commits(self) -> Commits | None:
         return self.work.commits
+
+    @property
+    def study(self) -> Study | None:
+        """None where it was only a step on the way to a change, which is then the news."""
+        study = self.result.study if self.result and self.state == "finished" else None
+        return None if study and self.commits and study.kind != "improvement" else study
 
     @property
     def has_work(self) -> bool:

@@ -10,6 +10,7 @@ from attractor.views import figures, standing
 from attractor.views.lines import Line, Span, indented
 from attractor.views.progress import title
 from attractor.views.questions import to_answer_later
+from attractor.views.studies import study_as_data
 from attractor.views.terminal import review_as_data
 from attractor.views.work import work_as_data
 
@@ -99,9 +100,11 @@ class Ending:
         result = self.result
         review = review_as_data(result) if self.journal.choices.review else {}
         work = work_as_data(result.work) if result.work.ground else {}
+        study = {result.study.kind: study_as_data(result.study)} if result.study else {}
         return (
             review
             | work
+            | study
             | {
                 "pipeline": result.pipeline,
                 "state": self.state,

@@ -94,9 +94,8 @@ class Store:
         return shown.stdout.decode("utf-8-sig", errors="replace")
 
     async def with_text(self, tree: str, path: str, text: str) -> str:
-        """The tree with one of its files rewritten."""
-        old = await self._blob(tree, path)
-        assert old
+        """The tree with one of its files rewritten, or with a new one."""
+        old = await self._blob(tree, path) or Blob("100644", "")
         content = text.encode(errors="surrogateescape")
         name = (await self.git.output("hash-object", "-w", "--stdin", stdin=content)).decode().strip()
         return await self.overlay(tree, {path: Changed(old, old._replace(id=name))})

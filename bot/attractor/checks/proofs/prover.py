@@ -63,7 +63,7 @@ class Prover:
     async def deliver_the_rest(self) -> None:
         """For a pipeline that has no `work.offer` of its own."""
         work, _ = await self._at_work()
-        if not await work.layer(CHANGE):
+        if not await work.layer(CHANGE) or (await work.candidate())[0] == work.ground.tree:
             return
         for _ in range(_MOST_CATCHING_UP):
             if await deliver(work, "", "all", ""):

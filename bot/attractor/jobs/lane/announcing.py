@@ -58,6 +58,7 @@ class Announcer:
         # A closed issue may be locked too, and its run must still be let go.
         with suppress(Forbidden) if ticket.ending == "closed" else nullcontext():
             fields = {"pipeline": ticket.pipeline, "state": account.ending or account.state}
+            fields |= {"study": account.study.kind} if account.study else {}
             text = account.notice()
             notice = await self.voice.say("notice", ticket.subject, ticket.order.id, text, consumed, **fields)
             await self.voice.status(account.status(self.voice.url), consumed)

@@ -17,6 +17,7 @@ from attractor.jobs.lane.thread import Thread
 from attractor.record.faults import Fault
 from attractor.record.templates import Templates
 from attractor.runs.pipelines import Pipeline
+from attractor.views.studies import replayable_in
 
 MAX_BODY = 30_000
 MAX_DISCUSSION = 20_000
@@ -62,6 +63,8 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
         params["criteria"] = (await criteria_of(thread, setting)).text
     if graph.of_type("check.documents"):
         params |= {PARAM: await _drift(ticket, setting), "remarks": params["text"]}
+    if graph.of_type("check.replay"):
+        params |= {"simulation": _latest_simulation(thread), "set": params["text"]}
     if pull and wants_remarks:
         params["remarks"] = await _remarks(pull, params["text"], setting)
     return params
@@ -86,6 +89,13 @@ async def _drift(ticket: Ticket, setting: Setting) -> str:
     if not findings:
         raise Declined("No such finding is open. For the present list, run the drift review again.")
     return Ledger(version=1, scope=ledger.scope, findings=findings).text
+
+
+def _latest_simulation(thread: Thread) -> str:
+    posted = [one.comment for one in thread.ours if one.fields.get("study") == "simulation"]
+    if posted and (found := replayable_in(posted[-1].body)):
+        return found
+    raise Declined("There is no simulation here to replay. Comment `/attractor run simulate` first.")
 
 
 async def _is_trusted(login: str, setting: Setting) -> bool:

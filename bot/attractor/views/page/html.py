@@ -17,6 +17,7 @@ from attractor.views.evidence import evidence_line
 from attractor.views.lines import printable
 from attractor.views.page.story import Sheet, Story, anchor
 from attractor.views.standing import LOOKS, of_run
+from attractor.views.studies import study_as_text
 from attractor.views.work import counts, proofs_of
 
 _HERE = Path(__file__).parent
@@ -79,6 +80,7 @@ def _environment(also: Path | None) -> Environment:
         moment=moment,
         proofs=proofs_of,
         prose=_prose,
+        study_as_text=study_as_text,
         tokens=figures.tokens,
     )
     environment.globals.update(words=_WORDS, of_run=of_run)

@@ -1,0 +1,1 @@
+"""Hypotheses about a question or a failure, with evidence that code has confirmed."""

@@ -1,0 +1,1 @@
+"""Rounds of writing and judging against a rubric, which code scores."""

@@ -1,0 +1,49 @@
+"""Reads a rubric, scores a round and says when to stop. Pure."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from attractor.checks.rubrics.pack import HEAVIEST, LONGEST_CRITERION, MOST_CRITERIA
+from attractor.record.faults import Fault
+from attractor.record.studies import FULL_MARK, Criterion, Improvement, Mark
+
+PATIENCE = 2
+_BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]\]\s*)?")
+_WEIGHT = re.compile(r"\(\s*weight\b:?([^()]{0,20})\)\.?$", re.IGNORECASE)
+
+
+def read_rubric(text: str) -> tuple[Criterion, ...]:
+    """One criterion a line, or an item of a list. Either may end in "(weight 3)"."""
+    lines = [line.strip() for line in text.removeprefix("\ufeff").splitlines()]
+    lines = [line for line in lines if line and not re.match(r"#+ ", line)]
+    if any(map(_BULLET.match, lines)):
+        marked = (f"\n{line[found.end() :]}" if (found := _BULLET.match(line)) else line for line in lines)
+        lines = [item.strip() for item in " ".join(marked).split("\n")[1:] if item.strip()]
+    if not 1 <= len(lines) <= MOST_CRITERIA:
+        raise Fault(f"The rubric has {len(lines)} criteria. Give it 1 to {MOST_CRITERIA}, one on each line.")
+    return tuple(map(_criterion, lines))
+
+
+def _criterion(line: str) -> Criterion:
+    found = _WEIGHT.search(line)
+    text, weight = (line[: found.start()].strip(), found[1].strip()) if found else (line, "1")
+    if not 1 <= len(text) <= LONGEST_CRITERION:
+        raise Fault(f'The criterion "{line[:60]}" must have 1 to {LONGEST_CRITERION} characters.')
+    if not (weight.isdecimal() and 1 <= int(weight) <= HEAVIEST):
+        raise Fault(f'The weight of "{text[:60]}" must be a whole number from 1 to {HEAVIEST}.')
+    return Criterion(text=text, weight=int(weight))
+
+
+def score_of(rubric: Sequence[Criterion], marks: Sequence[Mark]) -> float:
+    earned = sum(criterion.weight * given.mark for criterion, given in zip(rubric, marks, strict=True))
+    return earned / (FULL_MARK * sum(criterion.weight for criterion in rubric))
+
+
+def reason_to_stop(study: Improvement) -> Literal["", "threshold", "plateau", "rounds"]:
+    best, written = study.best, [one for one in study.rounds if not one.original]
+    if best and (best.score or 0) >= study.threshold:
+        return "threshold"
+    if len(written) >= PATIENCE and best not in written[-PATIENCE:]:
+        return "plateau"
+    return "rounds" if len(written) >= study.most_rounds else ""

@@ -1,0 +1,1 @@
+"""Small seeded models, which code runs, tests and replays."""
