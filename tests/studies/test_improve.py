@@ -108,11 +108,17 @@ def test_a_rubric_reads_alike_however_it_is_laid_out(criteria, bullet, ending):
     assert [(one.text, one.weight) for one in read_rubric(text)] == criteria
 
 
+def test_a_weight_counts_wherever_it_stands():
+    assert [(one.text, one.weight) for one in read_rubric("(weight 3) Is\xa0true")] == [("Is true", 3)]
+
+
 def test_an_item_of_a_rubric_may_be_wrapped():
     assert [one.text for one in read_rubric("It must:\n- be\n  short\n- be true")] == ["be short", "be true"]
 
 
-@pytest.mark.parametrize("text", ["# Rubric", "a (weight 0)", "a (weight 1.5)", "a\n" * 13, "a" * 501])
+@pytest.mark.parametrize(
+    "text", ["# Rubric", "a\n- b", "a (weight 0)", "a (weight 1.5)", "a\n" * 13, "a" * 501]
+)
 def test_a_rubric_that_cannot_be_scored_is_refused(text):
     with pytest.raises(Fault):
         read_rubric(text)

@@ -10,16 +10,19 @@ from attractor.record.studies import FULL_MARK, Criterion, Improvement, Mark
 
 PATIENCE = 2
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]\]\s*)?")
-_WEIGHT = re.compile(r"\(\s*weight\b:?([^()]{0,20})\)\.?$", re.IGNORECASE)
+_WEIGHT = re.compile(r"\(\s*weight\b:?([^()]{0,20})\)", re.IGNORECASE)
 
 
 def read_rubric(text: str) -> tuple[Criterion, ...]:
-    """One criterion a line, or an item of a list. Either may end in "(weight 3)"."""
-    lines = [line.strip() for line in text.removeprefix("\ufeff").splitlines()]
+    """One criterion a line, or an item of a list. Either may hold "(weight 3)"."""
+    lines = [" ".join(line.split()) for line in text.removeprefix("\ufeff").splitlines()]
     lines = [line for line in lines if line and not re.match(r"#+ ", line)]
     if any(map(_BULLET.match, lines)):
         marked = (f"\n{line[found.end() :]}" if (found := _BULLET.match(line)) else line for line in lines)
-        lines = [item.strip() for item in " ".join(marked).split("\n")[1:] if item.strip()]
+        opening, *items = (item.strip() for item in " ".join(marked).split("\n"))
+        if opening and not opening.endswith(":"):
+            raise Fault(f'"{opening[:60]}" is outside the rubric\'s list. Make it an item, or a # heading.')
+        lines = list(filter(None, items))
     if not 1 <= len(lines) <= MOST_CRITERIA:
         raise Fault(f"The rubric has {len(lines)} criteria. Give it 1 to {MOST_CRITERIA}, one on each line.")
     return tuple(map(_criterion, lines))
@@ -27,7 +30,7 @@ def read_rubric(text: str) -> tuple[Criterion, ...]:
 
 def _criterion(line: str) -> Criterion:
     found = _WEIGHT.search(line)
-    text, weight = (line[: found.start()].strip(), found[1].strip()) if found else (line, "1")
+    text, weight = (_WEIGHT.sub("", line).strip(), found[1].strip()) if found else (line, "1")
     if not 1 <= len(text) <= LONGEST_CRITERION:
         raise Fault(f'The criterion "{line[:60]}" must have 1 to {LONGEST_CRITERION} characters.')
     if not (weight.isdecimal() and 1 <= int(weight) <= HEAVIEST):
