@@ -13,6 +13,7 @@ RUN /opt/attractor/bin/pip install --no-cache-dir --no-deps --require-hashes --r
 COPY pyproject.toml README.md LICENSE ./
 COPY bot bot
 COPY pipelines pipelines
+COPY docs docs
 RUN /opt/attractor/bin/pip install --no-cache-dir --no-deps --no-build-isolation .
 
 RUN useradd --uid 10001 --create-home attractor \

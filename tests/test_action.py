@@ -60,7 +60,7 @@ def uploader(job, command):
 
 
 def under_act(job, workflow, hub, models, key="ANTHROPIC_API_KEY", upload=""):
-    shipped = ["action.yml", "bot", "pipelines", "requirements", "scripts"]
+    shipped = ["action.yml", "bot", "docs", "pipelines", "requirements", "scripts"]
     for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard", *shipped).splitlines():
         (job.checkout / ".attractor" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, job.checkout / ".attractor" / name, follow_symlinks=False)

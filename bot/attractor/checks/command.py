@@ -1,6 +1,7 @@
 """The tool node: a command in the sandbox, whose exit code is the verdict."""
 
 import json
+from collections.abc import Mapping
 
 from pydantic import JsonValue
 
@@ -12,6 +13,7 @@ from attractor.graph.commands import UnsafeCommand, bind
 from attractor.record.events import Notice
 from attractor.record.faults import Fault
 from attractor.record.outcome import SUCCESS, Outcome, Status
+from attractor.workspace.checkout import Shell
 from attractor.workspace.process import Observation
 
 MAX_OUTPUT_BYTES = 100_000
@@ -30,16 +32,14 @@ _POWERFUL = (
 )
 
 
-async def _command(visit: Visit) -> Outcome:
+async def run_command(visit: Visit, shell: Shell, limit: int, more: Mapping[str, str] = {}) -> Observation:
+    """Runs and logs the node's `tool_command`, with `more` variables. May raise `UnsafeCommand`."""
     attributes, memory = visit.node.attributes, visit.memory
     if not visit.run.journal.choices.may_run_code:
         raise Fault(
             f'"{visit.node.id}" runs a command, and a fork\'s code is never run. Use a pipeline without one.'
         )
-    try:
-        bound = bind(attributes.get("tool_command", ""), memory.value_of, memory.is_literal)
-    except UnsafeCommand as refusal:
-        return Outcome.failure(str(refusal))
+    bound = bind(attributes.get("tool_command", ""), memory.value_of, memory.is_literal)
     exported = {name.upper(): memory.value_of(name) for name in _exports(attributes.get("tool_env", ""))}
     variables = {name: value for name, value in exported.items() if value is not None} | bound.variables
     visit.log("command.txt", attributes.get("tool_command", ""))
@@ -47,12 +47,19 @@ async def _command(visit: Visit) -> Outcome:
     def log(seen: Observation) -> None:
         visit.log("output.txt", seen.output + seen.errors)
 
+    argv = ["bash", "-c", bound.script]
+    seen = await shell.run(argv, None, limit, variables={**variables, **more}, split=True, on_end=log)
+    log(seen)  # one that could not be started has no end
+    return seen
+
+
+async def _command(visit: Visit) -> Outcome:
+    attributes = visit.node.attributes
     async with visit.workspace.shell(writable=True) as shell:
-        argv = ["bash", "-c", bound.script]
-        seen = await with_status_file(shell).run(
-            argv, None, MAX_OUTPUT_BYTES, variables=variables, split=True, on_end=log
-        )
-        log(seen)  # one that could not be started has no end
+        try:
+            seen = await run_command(visit, with_status_file(shell), MAX_OUTPUT_BYTES)
+        except UnsafeCommand as refusal:
+            return Outcome.failure(str(refusal))
         reported = status_left(shell)
     parsed = _parsed(visit, seen.output) if attributes.read("parse_json", values.flag, False) else {}
     last_line = seen.output.rstrip().rpartition("\n")[2].strip()

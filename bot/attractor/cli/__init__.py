@@ -17,10 +17,12 @@ from attractor.cli.lint import lint
 from attractor.cli.listing import listing
 from attractor.cli.mcp import mcp
 from attractor.cli.output import complain
+from attractor.cli.probes import probes
 from attractor.cli.prove import prove
 from attractor.cli.review import review
 from attractor.cli.run import resume, run
 from attractor.cli.serve import serve, worker
+from attractor.cli.skill import skill
 from attractor.cli.trace import trace
 from attractor.record.faults import Fault
 
@@ -39,11 +41,13 @@ from attractor.record.faults import Fault
         listing,
         mcp,
         pause,
+        probes,
         prove,
         resume,
         review,
         run,
         serve,
+        skill,
         trace,
         watch,
         worker,

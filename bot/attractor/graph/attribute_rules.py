@@ -17,7 +17,7 @@ def _duration_or_param(value: str) -> None:
     values.duration(expand(value, lambda name: "1"))
 
 
-_DRAWING = dict.fromkeys(
+DRAWING = dict.fromkeys(
     values.names("""
         arrowhead arrowsize arrowtail bgcolor color comment compound concentrate constraint dir dpi
         fillcolor fixedsize fontcolor fontname fontsize group headlabel headport height href label labeljust
@@ -29,7 +29,7 @@ _DRAWING = dict.fromkeys(
 _TARGETS = dict.fromkeys(RETRY_TARGETS, str)
 GRAPH_ATTRIBUTES: dict[str, Reader] = {
     "tools": str,
-    **_DRAWING,
+    **DRAWING,
     **_TARGETS,
     **dict.fromkeys(stylesheet.PROPERTIES, str),
     "goal": str,
@@ -52,7 +52,7 @@ GRAPH_ATTRIBUTES: dict[str, Reader] = {
     "tool_hooks.post": str,
 }
 NODE_ATTRIBUTES: dict[str, Reader] = {
-    **_DRAWING,
+    **DRAWING,
     **_TARGETS,
     "shape": str,
     "type": str,
@@ -68,7 +68,7 @@ NODE_ATTRIBUTES: dict[str, Reader] = {
     "thread_id": str,
 }
 EDGE_ATTRIBUTES: dict[str, Reader] = {
-    **_DRAWING,
+    **DRAWING,
     "condition": str,
     "weight": values.integer,
     "loop_restart": values.flag,

@@ -13,7 +13,7 @@ from attractor.graph.values import names
 ReadFile = Callable[[str], str | None]
 """Gives the text of a file named relative to the graph, or None if it is absent."""
 
-_FROM_FILE = ("prompt", "brief")
+_FROM_FILE = ("prompt", "brief", "expect")
 _FILE_REFERENCE = re.compile(r"@(\S+)")
 
 

@@ -131,7 +131,7 @@ def _complete(node: Node) -> None:
 def _give_defaults(graph: Graph, node: Node) -> None:
     kind = node.attributes.get("type") or SHAPES.get((node.attributes.get("shape") or "box").lower())
     limits: dict[str, Callable[[str], float]] = {"max_visits": values.count}
-    if kind in ("codergen", "tool"):
+    if kind in ("codergen", "tool", "check.probes"):
         limits["timeout"] = values.duration
     for name, reader in limits.items():
         with suppress(ValueError):  # lint reports it once, on the graph

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 
+from attractor.checks.probes.node import probe_rules
 from attractor.graph.build import build_graph
 from attractor.graph.lint import Declared, LintRule, lint
 from attractor.graph.model import Diagnostic, Graph, GraphError, Node
@@ -36,7 +37,7 @@ class Pipeline:
     """The graph's own file, in the source."""
     graph: Graph
     files: dict[str, str]
-    """That file, and every prompt that it refers to."""
+    """That file, and every prompt and contract that it refers to."""
 
     @classmethod
     def load(cls, source: Source, path: str, transforms: Sequence[Transform] = ()) -> "Pipeline | None":
@@ -92,7 +93,9 @@ class Pipeline:
         return sha256(json.dumps(sorted(map(secrets.redact, self.files.values()))).encode()).hexdigest()
 
     def lint(self, node_types: Mapping[str, Declared], rules: Sequence[LintRule]) -> list[Diagnostic]:
-        return lint(self.graph, node_types, [program_rules, partial(bound_rules, node_types), *rules])
+        return lint(
+            self.graph, node_types, [program_rules, probe_rules, partial(bound_rules, node_types), *rules]
+        )
 
     def check(self, node_types: Mapping[str, Declared], rules: Sequence[LintRule] = ()) -> list[Diagnostic]:
         """Raises on an error, and gives the warnings."""

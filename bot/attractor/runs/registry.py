@@ -7,12 +7,13 @@ from attractor.agent.builtin import CODING_TOOLS
 from attractor.agent.delegate import DELEGATE
 from attractor.agent.patch import APPLY_PATCH
 from attractor.agent.skills import Skills
-from attractor.agent.tool import AnyTool
+from attractor.agent.tool import AnyTool, Desk, Tool
 from attractor.agent.tracing import Tracer
 from attractor.agent.verdict import REPORT_OUTCOME
 from attractor.agent.web import WEB_FETCH, WEB_SEARCH
 from attractor.checks.command import COMMAND
 from attractor.checks.drift.nodes import DriftChecks
+from attractor.checks.probes.node import PROBES
 from attractor.checks.proofs.nodes import DRAFTING, Proofs
 from attractor.checks.reproduction.nodes import Reproductions
 from attractor.checks.review.nodes import ReviewChecks
@@ -22,6 +23,7 @@ from attractor.engine.nodes import NodeType, Visit
 from attractor.graph.lint import LintRule
 from attractor.llm.model import Model
 from attractor.record.faults import Fault
+from attractor.runs.language import LANGUAGE_VARIABLES, ReadReference, topic_named, topics
 from attractor.runs.packs import PACKS
 from attractor.runs.pipelines import Transform
 from attractor.workers.coding import CodingWorker, ModelFor
@@ -58,27 +60,19 @@ def node_types(
     subject, proofs = subject or Subject(), proofs or Proofs(PACKS)
     skills = Skills() if skills is None else skills
     packs = (ReviewChecks(subject), reproductions or Reproductions(subject), DriftChecks(subject), proofs)
-    tools = (
-        *CODING_TOOLS,
-        APPLY_PATCH,
-        DELEGATE,
-        *web,
-        skills.tool,
-        *(tool for pack in packs for tool in pack.tools),
-        REPORT_OUTCOME,
-        *extensions.tools,
-    )
+    tools = _tools(packs, web, skills, extensions)
     worker = CodingWorker(
         {tool.name: tool for tool in tools},
         model_for,
-        {name: view for pack in packs for name, view in pack.variables.items()},
+        {name: view for pack in packs for name, view in pack.variables.items()} | LANGUAGE_VARIABLES,
         guidance,
         skills,
         tracer or Tracer(),
         programs,
     )
     editing = (
-        replace(kind, attributes={**kind.attributes, **DRAFTING}) for kind in (COMMAND, *worker.node_types)
+        replace(kind, attributes={**kind.attributes, **DRAFTING})
+        for kind in (COMMAND, PROBES, *worker.node_types)
     )
     every = (
         *STRUCTURAL,
@@ -87,6 +81,36 @@ def node_types(
         *extensions.node_types,
     )
     return {node_type.name: node_type for node_type in every}
+
+
+def described_tools() -> list[AnyTool]:
+    """Every tool that a node can name, for its description only."""
+    subject = Subject()
+    packs = (ReviewChecks(subject), Reproductions(subject), DriftChecks(subject), Proofs(PACKS))
+    return _tools(packs, (WEB_FETCH, WEB_SEARCH), Skills(), Extensions())
+
+
+def _tools(
+    packs: Sequence[ReviewChecks | Reproductions | DriftChecks | Proofs],
+    web: Sequence[AnyTool],
+    skills: Skills,
+    extensions: Extensions,
+) -> list[AnyTool]:
+    return [
+        *CODING_TOOLS,
+        APPLY_PATCH,
+        DELEGATE,
+        *web,
+        skills.tool,
+        Tool("read_reference", ReadReference, _read_reference),
+        *(tool for pack in packs for tool in pack.tools),
+        REPORT_OUTCOME,
+        *extensions.tools,
+    ]
+
+
+async def _read_reference(call: ReadReference, desk: Desk) -> str:
+    return topic_named(call.topic, topics(node_types(Extensions()), described_tools()))
 
 
 def simulated(real: dict[str, NodeType]) -> dict[str, NodeType]:
