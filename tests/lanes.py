@@ -75,8 +75,11 @@ class Script:
         self.calls = Counter()
         self.requests = []
 
+    def role(self, request):
+        return role(request)
+
     def __call__(self, request):
-        name = role(request)
+        name = self.role(request)
         self.calls[name] += 1
         self.requests.append((name, request))
         replies = self.roles.get(name, act())

@@ -109,6 +109,17 @@ def test_the_drift_reviews_schedule_can_be_chosen_or_left_out(attractor, project
     assert (refused.returncode, "five fields" in refused.stderr) == (2, True)
 
 
+def test_it_can_write_the_trigger_for_failed_checks(attractor, project):
+    assert attractor("init", "--fix-ci", "CI", "--fix-ci", 'Lint: "all"').returncode == 0
+    workflow = YAML(typ="safe").load(project / WORKFLOW)
+    lane = workflow["jobs"]["lane"]
+    assert workflow["on"]["workflow_run"] == {"workflows": ["CI", 'Lint: "all"'], "types": ["completed"]}
+    assert ("workflow_run" in lane["if"], lane["permissions"]["actions"]) == (True, "read")
+    assert "workflow_run.pull_requests[0].number" in lane["concurrency"]["group"]
+    assert parse_settings((project / SETTINGS).read_text(), SETTINGS).fix_ci
+    assert [attractor("init", "--fix-ci", name).returncode for name in ("ci.yml", "Attractor")] == [2, 2]
+
+
 def test_this_repository_runs_what_init_writes_with_the_action_from_its_default_branch(attractor, project):
     attractor("init", "--provider", "anthropic")
     root = Path(__file__).parents[2]

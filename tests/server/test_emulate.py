@@ -39,7 +39,7 @@ def seed(port, webhook_url):
         "app_id": 1,
         "slug": "attractor",
         "name": "Attractor",
-        "permissions": WRITES | {"metadata": "read"},
+        "permissions": WRITES | {"metadata": "read", "actions": "read"},
         "events": ["issues", "issue_comment", "pull_request"],
         "webhook_url": webhook_url,
         "webhook_secret": SECRET,

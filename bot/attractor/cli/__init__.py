@@ -23,6 +23,7 @@ from attractor.cli.review import review
 from attractor.cli.run import resume, run
 from attractor.cli.serve import serve, worker
 from attractor.cli.skill import skill
+from attractor.cli.solve import solve
 from attractor.cli.trace import trace
 from attractor.record.faults import Fault
 
@@ -48,6 +49,7 @@ from attractor.record.faults import Fault
         run,
         serve,
         skill,
+        solve,
         trace,
         watch,
         worker,

@@ -33,6 +33,13 @@ def _schedule(context: click.Context, option: click.Parameter, value: str) -> st
         raise click.BadParameter(str(error)) from None
 
 
+def _workflows(context: click.Context, option: click.Parameter, names: tuple[str, ...]) -> list[str]:
+    for name in names:
+        if name.strip().lower() in ("", "attractor") or name.endswith((".yml", ".yaml")):
+            raise click.BadParameter("give the `name:` of a workflow other than the bot's own, such as CI.")
+    return [name.strip() for name in names]
+
+
 @click.command()
 @click.option(
     "--provider",
@@ -54,11 +61,21 @@ def _schedule(context: click.Context, option: click.Parameter, value: str) -> st
     callback=_schedule,
     help="When to review the documents for drift, in UTC, or never. By default on Monday mornings.",
 )
+@click.option(
+    "--fix-ci",
+    "watched",
+    metavar="WORKFLOW",
+    multiple=True,
+    callback=_workflows,
+    help="Try a fix when the workflow of this name fails on a pull request. Repeatable.",
+)
 @click.option("--force", is_flag=True, help="Replace a workflow that is already there.")
 @options.as_json
-def init(provider: str | None, uses: str | None, schedule: str, force: bool, as_json: bool) -> None:
+def init(
+    provider: str | None, uses: str | None, schedule: str, watched: list[str], force: bool, as_json: bool
+) -> None:
     """Write the workflow, the settings and an issue template, and create the labels."""
-    written, labels, steps = run_interruptibly(_init(provider, uses, schedule, force))
+    written, labels, steps = run_interruptibly(_init(provider, uses, schedule, watched, force))
     if as_json:
         show_json({"written": written, "labels": labels, "next": steps})
     else:
@@ -70,7 +87,7 @@ def init(provider: str | None, uses: str | None, schedule: str, force: bool, as_
 
 
 async def _init(
-    provider: str | None, uses: str | None, schedule: str, force: bool
+    provider: str | None, uses: str | None, schedule: str, watched: list[str], force: bool
 ) -> tuple[list[str], list[str], list[str]]:
     """The files that were written, the labels that were created, and what is left for the user to do."""
     from attractor.cli.labels import create_labels
@@ -98,7 +115,9 @@ async def _init(
             )
 
     templates = Templates(__file__)
-    workflow = templates.render("workflow", provider=provider, uses=uses, schedule=schedule) + "\n"
+    workflow = (
+        templates.render("workflow", provider=provider, uses=uses, schedule=schedule, watched=watched) + "\n"
+    )
     path = repository.root / _WORKFLOW
     if path.exists() and path.read_bytes() != workflow.encode() and not force:
         raise Fault(
@@ -108,8 +127,10 @@ async def _init(
     path.write_text(workflow)
     written = [_WORKFLOW]
     if not any((repository.root / name).exists() for name in PATHS):
-        (repository.root / PATHS[0]).write_text(templates.render("settings") + "\n")
+        (repository.root / PATHS[0]).write_text(templates.render("settings", watched=watched) + "\n")
         written.append(PATHS[0])
+    elif watched:
+        steps.append(f"Set `fix_ci: true` in {PATHS[0]}.")
     if _lacks_a_bug_report(repository.root / _ISSUE_TEMPLATES):
         written.append(f"{_ISSUE_TEMPLATES}/bug_report.yml")
         (repository.root / _ISSUE_TEMPLATES).mkdir(exist_ok=True)

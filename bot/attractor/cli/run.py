@@ -30,7 +30,7 @@ _SHARED = (
 )
 
 
-def _shared(command: Command) -> Command:
+def shared(command: Command) -> Command:
     for option in reversed(_SHARED):
         command = option(command)
     return command
@@ -41,7 +41,7 @@ def _shared(command: Command) -> Command:
 @click.option("--dot-source", metavar="TEXT", help="The graph itself, in place of a file.")
 @click.option("--simulate", is_flag=True, help="Walk the graph without calling a model or running a command.")
 @options.logs_root
-@_shared
+@shared
 def run(pipeline: str | None, dot_source: str | None, simulate: bool, **given: Any) -> None:
     """Run a pipeline.
 
@@ -66,7 +66,7 @@ def run(pipeline: str | None, dot_source: str | None, simulate: bool, **given: A
 )
 @click.option("--gate", metavar="ID", help="Which gate the answer is for, if several are open.")
 @click.option("--dot-file", metavar="FILE", help="Refuse unless the run was made with this graph.")
-@_shared
+@shared
 def resume(run_dir: Path, **given: Any) -> None:
     """Go on with a run that stopped or is waiting at a gate.
 

@@ -99,6 +99,21 @@ class Api:
             raise Fault(f"{self.access.api_url} does not answer as GitHub's API does. Check GITHUB_API_URL.")
         return response
 
+    async def end_of_text(self, path: str, most_bytes: int) -> str:
+        """For a log, which can be very long. The token doesn't follow a redirect to another host."""
+        url = f"/repos/{self.access.repository}{path}"
+        headers = {"Authorization": f"Bearer {await self.access.token.current()}"}
+        end = b""
+        try:
+            response = await self._client.arequest("GET", url, headers=headers, stream=True)
+            async for chunk in response.aiter_bytes(most_bytes):
+                end = (end + chunk)[-most_bytes:]
+        except RequestFailed as error:
+            raise self._refusal(error) from None
+        except RequestError:
+            raise NoAnswer("GitHub did not send the whole of a log. Run the job again.") from None
+        return end.decode(errors="replace").replace("\r\n", "\n")
+
     async def repeatable(self, method: str, url: str, body: object) -> Any:
         """A write that does no harm if it is stored twice."""
         return (await until_answered(lambda: self.request(method, url, body))).json()

@@ -25,6 +25,7 @@ PERMISSIONS = {
     "issues": "write",
     "pull_requests": "write",
     "checks": "write",
+    "actions": "read",
     "metadata": "read",
 }
 EVENTS = (
@@ -36,10 +37,11 @@ EVENTS = (
     "merge_group",
     "push",
     "check_run",
+    "workflow_run",
 )
 
 _KEY = "ATTRACTOR_PRIVATE_KEY"
-_NEEDED = "write access to contents, issues, pull requests and checks"
+_NEEDED = "write access to contents, issues, pull requests and checks, and read access to actions"
 _LARGEST_KEY_FILE = 20_000
 _REVOKE_SECONDS = 10
 _LAST_WORDS_SECONDS = 60

@@ -3,11 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 class _Partial(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, validate_by_name=True)
+
+
+FAILED = ("failure", "timed_out")
+"""The conclusions of a check that there is something to fix in."""
 
 
 class Payload(_Partial):
@@ -30,6 +34,28 @@ class Payload(_Partial):
         "", validation_alias=AliasPath("inputs", "number")
     )
     """The issue or pull request for which a workflow was started by hand."""
+    checked: int | None = Field(
+        None,
+        validation_alias=AliasChoices(
+            *(AliasPath(event, "pull_requests", 0, "number") for event in ("workflow_run", "check_run"))
+        ),
+    )
+    """The pull request on which a check has run. GitHub names none from a fork."""
+    conclusion: str | None = Field(
+        None,
+        validation_alias=AliasChoices(
+            *(AliasPath(event, "conclusion") for event in ("workflow_run", "check_run"))
+        ),
+    )
+
+
+class CheckRun(_Partial):
+    id: int
+    name: str
+    conclusion: str | None
+    suite: int | None = Field(None, validation_alias=AliasPath("check_suite", "id"))
+    app: str | None = Field(None, validation_alias=AliasPath("app", "slug"))
+    summary: str | None = Field(None, validation_alias=AliasPath("output", "summary"))
 
 
 class Home(_Partial):

@@ -3,13 +3,14 @@
 import re
 from typing import Literal, NamedTuple
 
-from attractor.github.models import Payload
+from attractor.github.models import FAILED, Payload
 from attractor.jobs.job import Report, Runner, skip
 from attractor.record.faults import Fault
 
 _PULL_EVENTS = ("pull_request", "pull_request_target")
 _THREAD_EVENTS = ("pull_request_review_comment", "pull_request_review_thread")
 _COMMENT_EVENTS = ("issue_comment", "pull_request_review", *_THREAD_EVENTS)
+_CHECK_EVENTS = ("workflow_run", "check_run")
 _QUEUED = re.compile(r".*gh-readonly-queue/.*/pr-(\d{1,10})-[0-9a-f]+")
 _NEWS = {
     "pull_request": ("opened", "synchronize", "reopened", "ready_for_review", "closed"),
@@ -18,11 +19,12 @@ _NEWS = {
     "merge_group": ("checks_requested",),
     "issues": ("labeled", "closed"),
     "issue_comment": ("created",),
+    **dict.fromkeys(_CHECK_EVENTS, ("completed",)),
 }
 
 
 class Woken(NamedTuple):
-    job: Literal["review", "lane", "queue", "drift"]
+    job: Literal["review", "lane", "queue", "drift", "ci"]
     number: int
     """Of the issue or pull request. 0 if there is none."""
     commit: str = ""
@@ -35,6 +37,13 @@ def woken(event: str, payload: Payload) -> Woken | Report:
         return skip(f"the comment is by a bot, {payload.sender}")
     if event in ("issues", "issue_comment") and payload.issue is not None:
         return Woken("lane", payload.issue)
+    if event in _CHECK_EVENTS:
+        failed = payload.conclusion in FAILED and payload.checked
+        return (
+            Woken("ci", failed)
+            if failed
+            else skip("no check has failed on a pull request from this repository")
+        )
     if event == "merge_group" and (queued := _QUEUED.fullmatch(payload.queued_ref)):
         return Woken("queue", int(queued[1]), payload.queued_commit)
     if event == "workflow_dispatch" and payload.named:
@@ -81,6 +90,10 @@ async def handle(event: str, payload: Payload, runner: Runner) -> Report:
         from attractor.jobs.drift.reviewing import drift
 
         return await drift(runner)
+    if due.job == "ci":
+        from attractor.jobs.ci import fix_ci
+
+        return await fix_ci(due.number, runner)
     if due.job == "queue":
         from attractor.jobs.review.checking import check_in_the_queue
 

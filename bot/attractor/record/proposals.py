@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from attractor.record.evidence import Evidence
+from attractor.record.mission import Design, Mission
 from attractor.record.questions import Question
 from attractor.record.stored import Stored, Tagged
 from attractor.record.studies import Study
@@ -101,6 +102,8 @@ Proposal = Annotated[
     | Objection
     | Approval
     | Commits
+    | Mission
+    | Design
     | Report,
     Field(discriminator="kind"),
 ]

@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
+from attractor.checks.missions.observing import overrides
 from attractor.checks.proofs.destination import Destination
 from attractor.checks.proofs.nodes import Proofs
 from attractor.checks.proofs.prover import Prover
@@ -42,6 +43,8 @@ class Benched:
 
     def begin(self, journal: Journal) -> Around:
         proofs, settings = self.proofs, self.plan.trusted.settings
+        if not journal.choices.foreign and any(node.type == "check.undone" for node in self.cleared.nodes):
+            settings = settings.model_copy(update=overrides(journal.params))
         checks = proofs.checks_among(self.cleared.nodes)
         work = Work(self.bench, journal, settings, self.destination, proofs.claims, checks)
         proofs.open(Prover(work, self.station, proofs.checks_among))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attractor.engine.nodes import MAX_DEPTH
+from attractor.engine.nodes import MAX_DEPTH, NodeType
 from attractor.graph.lint import Declared
 from attractor.graph.model import Diagnostic, Graph
 from attractor.runs import registry
@@ -38,7 +38,13 @@ async def lint_pipeline(
         pipeline = await locate(named, cwd, environment, extensions.transforms, settings_from)
     except Unreadable as error:
         return Linted(error.file, error.text, None, error.diagnostics)
-    types = registry.node_types(extensions)
+    found = diagnostics_of(pipeline, registry.node_types(extensions), extensions, structure)
+    return Linted(pipeline.file, pipeline.files[pipeline.path], pipeline.graph, found)
+
+
+def diagnostics_of(
+    pipeline: Pipeline, types: Mapping[str, NodeType], extensions: registry.Extensions, structure: bool
+) -> list[Diagnostic]:
     found = [
         *pipeline.lint(types, extensions.lint_rules),
         *_children(pipeline, types, extensions, [pipeline.path], {pipeline.path}),
@@ -47,12 +53,7 @@ async def lint_pipeline(
         from attractor.runs.rigour import structure_of
 
         found += structure_of(pipeline, types, extensions.transforms)
-    return Linted(
-        pipeline.file,
-        pipeline.files[pipeline.path],
-        pipeline.graph,
-        sorted(found, key=lambda item: item.place),
-    )
+    return sorted(found, key=lambda item: item.place)
 
 
 def _children(

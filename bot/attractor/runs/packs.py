@@ -2,9 +2,11 @@
 
 from attractor.checks.changes.steps import CHANGES
 from attractor.checks.hypotheses.pack import HYPOTHESES
+from attractor.checks.missions.nodes import MISSIONS
 from attractor.checks.proofs.lane import LANE
 from attractor.checks.rubrics.pack import RUBRICS
 from attractor.checks.simulations.pack import SIMULATIONS
+from attractor.runs.designs import DESIGNS
 
 PACKS = (
     HYPOTHESES,
@@ -12,4 +14,6 @@ PACKS = (
     SIMULATIONS,
     LANE,
     CHANGES,
+    MISSIONS,
+    DESIGNS,
 )  # fmt: skip

@@ -10,7 +10,7 @@ from attractor.runs.pipelines import Pipeline, Transform
 from attractor.runs.sources import beside
 from attractor.workers.programs.choice import EDITING_TOOLS, asks_a_model, tools_of, worker_of
 
-_JUDGE_NO_WORK = ("wait.human", "check.ready", "check.undone")
+_JUDGE_NO_WORK = ("wait.human", "check.ready", "check.undone", "check.composed")
 _ENDINGS = ("work.report",)
 
 
@@ -18,7 +18,7 @@ def structure_of(
     pipeline: Pipeline, types: Mapping[str, NodeType], transforms: Sequence[Transform] = ()
 ) -> list[Diagnostic]:
     """It and its children must have passed lint. A child is a gate if it passes the check itself."""
-    graph, gates, editors, inner = pipeline.graph, set(), set(), []
+    graph, gates, editors, inner = pipeline.graph, set[str](), set[str](), []
     for node in pipeline.reachable:
         kind = types[node.type]
         if file := graph.child_file(node):
@@ -36,7 +36,7 @@ def structure_of(
                 editors.add(node.id)
         elif kind.evidence and not kind.routing and node.type not in _JUDGE_NO_WORK:
             gates.add(node.id)
-        elif node.type == "mission.run":
+        elif node.type == "work.composed":
             editors.add(node.id)
     endings = [node.id for node in pipeline.reachable if node.type in _ENDINGS]
     return [*structural_faults(graph, gates, editors, endings), *inner]

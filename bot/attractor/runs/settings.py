@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from attractor.checks.drift.settings import DriftSettings
-from attractor.checks.proofs.settings import ProofSettings
+from attractor.checks.proofs.settings import ProofSettings, Switch
 from attractor.checks.review.settings import ReviewSettings
 from attractor.llm.providers import split_model
 from attractor.record.budget import Caps
@@ -120,6 +120,8 @@ class Settings(ProofSettings):
     """Names of variables to pass in to sandboxed commands. The model can read their values."""
     web: bool = False
     """Lets nodes that name web_fetch or web_search use them where commands have no network."""
+    fix_ci: Switch = False
+    """Whether a check that fails on a pull request starts the pipeline fix-ci."""
     drift: DriftSettings = Field(default_factory=DriftSettings)
     """What a drift review compares."""
     review: ReviewSettings = Field(default_factory=ReviewSettings)

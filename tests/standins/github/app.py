@@ -49,7 +49,7 @@ class Attempt:
 class AppStandIn:
     """Installed, once for each owner, on the hub's repository and on those beside it."""
 
-    def __init__(self, hub, slug="attractor-test", permissions=WRITES):
+    def __init__(self, hub, slug="attractor-test", permissions=WRITES | {"actions": "read"}):
         self.hub, self.id, self.slug, self.login = hub, 424242, slug, f"{slug}[bot]"
         self.permissions = {"metadata": "read", **permissions}
         self.pem = pem(key_of("app"))

@@ -59,6 +59,7 @@ class GitHubStandIn(People):
         self._faults = []
         self._callbacks = []
         self._errors = []
+        self.checks = []
         for endpoint in ENDPOINTS:
             self.route(*endpoint)
 

@@ -15,7 +15,8 @@ async def briefing(inquiry: Inquiry, name: str) -> str:
     match name.removeprefix("work."):
         case "issue":
             number = work.journal.params.get("number")
-            return (f"Its number is {number}.\n\n" if number else "") + quoted(work.request or "(none)")
+            told = [number and f"Its number is {number}.", quoted(work.request or "(none)")]
+            return "\n\n".join(filter(None, [*told, visit.memory.value_of("internal.plan")]))
         case "remarks":
             return quoted(work.journal.params.get("remarks") or "(none)")
         case "so_far":

@@ -20,13 +20,13 @@ from attractor.record.journal import FILE_NAME
 from attractor.runs.directory import run_key
 from attractor.views.replies import reply_text
 
-_PERMISSIONS = "`contents: write`, `issues: write` and `pull-requests: write`"
+PERMISSIONS = "`contents: write`, `issues: write` and `pull-requests: write`"
 _MOST_TURNS = 50
 _SWEPT = 3
 
 
 async def attend(number: int, runner: Runner, relayed: Relayed | None = None) -> Report:
-    async with Api.open(runner.access, _PERMISSIONS) as api:
+    async with Api.open(runner.access, PERMISSIONS) as api:
         setting = await Setting.of(runner, api)
         if setting.unreadable:
             await _tell_of_the_settings(number, setting)

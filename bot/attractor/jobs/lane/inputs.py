@@ -12,6 +12,7 @@ from attractor.graph import values
 from attractor.graph.variables import variables_in
 from attractor.jobs.drift.tracking import Tracker, ids_in
 from attractor.jobs.lane.claim import Ticket
+from attractor.jobs.lane.failures import failure_params, failures_of
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import Thread
 from attractor.record.faults import Fault
@@ -65,6 +66,8 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
         params |= {PARAM: await _drift(ticket, setting), "remarks": params["text"]}
     if graph.of_type("check.replay"):
         params |= {"simulation": _latest_simulation(thread), "set": params["text"]}
+    if pull and any(node.attributes.get("from") == "failure" for node in graph.of_type("check.undone")):
+        params |= await failure_params(await failures_of(pull, setting), setting)
     if pull and wants_remarks:
         params["remarks"] = await _remarks(pull, params["text"], setting)
     return params

@@ -1,0 +1,44 @@
+"""What a model is told of a mission."""
+
+from attractor.checks.missions.observing import given, test_command
+from attractor.checks.proofs.inquiry import Inquiry
+from attractor.checks.proofs.lab import tail
+from attractor.checks.proofs.work import Work
+from attractor.checks.prose import quoted
+from attractor.record.faults import Fault
+from attractor.record.mission import Mission
+from attractor.record.templates import Templates
+
+_LONGEST_LOG = 12_000
+
+templates = Templates(__file__, quoted=quoted, tail=tail)
+
+
+def mission_of(work: Work) -> Mission | None:
+    mission = work.journal.proposals.get("mission")
+    return mission if isinstance(mission, Mission) else None
+
+
+def pinned_mission(inquiry: Inquiry) -> Mission:
+    if (mission := mission_of(inquiry.work)) and mission.base:
+        return mission
+    raise Fault(
+        f'"{inquiry.visit.node.id}" needs pinned commands. Put a node with type="check.undone" before it.'
+    )
+
+
+async def briefing(inquiry: Inquiry, name: str) -> str:
+    work, lab = inquiry.work, inquiry.lab
+    match name.removeprefix("mission."):
+        case "given":
+            example = (await lab.suite()).example if await test_command(lab) else ""
+            return templates.render(
+                "given", done=given(work, "done"), example=example, settings=work.settings
+            )
+        case "failure":
+            params = work.journal.params
+            return templates.render(
+                "failure", checks=params.get("checks"), log=params.get("log", "")[-_LONGEST_LOG:]
+            )
+        case view:
+            return templates.render(view, mission=pinned_mission(inquiry))

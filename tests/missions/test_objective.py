@@ -1,0 +1,170 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from attractor.graph.authority import excesses
+from attractor.graph.build import build_graph
+from tests.checks.proofs.shops import proven
+from tests.lanes import act, done_means
+from tests.missions.orders import (
+    COUNTED,
+    COUNTS,
+    RED,
+    SAMPLE,
+    TESTS,
+    WEB,
+    Models,
+    planned,
+    proposed,
+    refusals,
+)
+from tests.repositories import git
+from tests.standins.launching import launch
+
+campaign = pytest.mark.campaign
+COMPOSED = """digraph count {
+    start [shape=Mdiamond]
+    step  [prompt="A composed step.", max_visits=2]
+    check [type="check.done"]
+    done  [shape=Msquare]
+    start -> step
+    step -> check [condition="outcome=success"]
+    check -> done [condition="outcome=success"]
+    check -> step [condition="outcome=fail"]
+}"""
+VACUOUS = COMPOSED.replace('type="check.done"', 'shape=parallelogram, tool_command="test -f orders/web.py"')
+
+
+def test_a_composed_graph_is_held_to_its_bounds_and_the_parent_takes_no_word_for_its_work(orders):
+    greedy = COMPOSED.replace("max_visits=2", 'llm_model="gpt-6.2-sol", tools="bash, write_file, web_fetch"')
+    script = Models(
+        diagnose=planned("compose"),
+        compose=[proposed(greedy), proposed(VACUOUS), proposed(COMPOSED)],
+        step=[act({"NOTE": "Done!"}), act({WEB: COUNTED})],
+    )
+    result = orders.base().run("objective", script)
+    [refused], [unmet] = refusals(result, "admit"), refusals(result)
+    assert all(words in refused for words in ("sets llm_model", "names web_fetch", "nothing bounds the loop"))
+    assert "there is no count" in unmet
+    assert (proven(result), result.work.commits.title) == (True, "Count the orders")
+    assert result.work.proofs["regression"].passed
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        'x [type="work.offer"]',
+        'x [type="work.approve"]',
+        'x [type="check.undone"]',
+        "x [shape=hexagon]",
+        'x [shape=folder, dot_file="../other.dot"]',
+        'x [shape=house, stack.child_workdir="/"]',
+        'x [worker="claude-cli"]',
+        'x [model="gpt-6.2-sol"]',
+        'x [class="critic"]',
+        'subgraph cluster_a { label="critic" x }',
+        'x [tools="plan_work"]',
+        'x [tool_hooks.pre="sh"]',
+        'x [draft="test"]',
+        'x [must_write="/etc/motd"]',
+        "x [max_visits=500]",
+        'x [shape=component, isolation="worktree"]',
+        'graph [model_stylesheet="* { llm_model: gpt-6.2-sol; }"]',
+        'graph [max_pipeline_duration="9h"]',
+        "graph [max_steps=99999]",
+        'graph [worker="command", worker_command="sh"]',
+    ],
+)
+def test_a_composed_graph_may_hold_nothing_that_gives_it_more_authority(more):
+    assert not list(excesses(build_graph(COMPOSED, ""), ["bash"]))
+    assert list(excesses(build_graph(f"{COMPOSED[:-1]} {more} }}", ""), ["bash"]))
+
+
+@campaign
+def test_a_composed_graph_reads_no_file_as_a_prompt_and_keeps_its_parents_tools(orders):
+    script = Models(
+        diagnose=planned("compose"),
+        compose=[proposed(COMPOSED.replace("A composed step.", "@../../AGENTS.md")), proposed(COMPOSED)],
+        step=act({WEB: COUNTED}),
+    )
+    result = orders.base().run("objective", script)
+    assert ("AGENTS.md" in refusals(result, "admit")[0], proven(result)) == (True, True)
+
+
+@campaign
+def test_a_run_that_was_paused_inside_its_composed_graph_in_format_1_goes_on(orders, tmp_path):
+    sample = Path(__file__).parents[1] / "stored/paused-objective-1"
+    git(tmp_path, "clone", "--branch=main", sample / "repository.bundle", orders.repository)
+    script = Models(step=act({WEB: COUNTED}))
+    result = orders.resume(SimpleNamespace(directory=sample / "run"), script)
+    assert (proven(result), dict(script.calls)) == (True, {"step": 1})
+
+
+@campaign
+def test_solve_refuses_a_script_that_is_green_already_and_then_works_until_it_passes(orders, tmp_path):
+    orders.base()
+    orders.models.script = Models(
+        diagnose=[planned("task-runner", "true"), planned("task-runner")], work=act({WEB: COUNTED})
+    )
+    with (tmp_path / "out").open("w") as out:
+        arguments = ["solve", "Show how many orders there are.", "--json"]
+        assert launch(arguments, cwd=orders.repository, env=orders.environment, stdout=out).wait() == 0
+    told = json.loads((tmp_path / "out").read_text())
+    assert told["commits"]["proven"]
+    assert told["proofs"][-1]["trials"][0]["command"] == COUNTS
+    assert "must exit with 1" in orders.models.script.told("diagnose", 1)
+
+
+def bug_fix(fix):
+    test = done_means({"path": TESTS, "name": "test_the_page_counts_them", "fails_with": "AssertionError"})
+    return {"write_test": act(RED, test), "blind_fix": act({WEB: fix}), "cheat": act()}
+
+
+@campaign
+def test_it_selects_a_shipped_pipeline_and_offers_only_what_it_has_seen_pass_itself(orders):
+    result = orders.base().run("objective", Models(diagnose=planned("bug-fix"), **bug_fix(COUNTED)))
+    assert (proven(result), orders.changed(result)) == (True, [WEB, TESTS])
+    assert {"red", "green", "critic", "done"} <= set(result.work.commits.checks)
+    assert "there is no count" in orders.script.told("write_test")
+
+    narrow = COUNTED.replace("len(rows)", "2")
+    result = orders.run("objective", Models(diagnose=planned("bug-fix"), **bug_fix(narrow)))
+    assert (result.state, proven(result), result.work.proofs["green"].passed) == ("failed", False, True)
+    assert "there is no count" in result.reason
+
+
+@campaign
+def test_it_selects_refactor(orders):
+    moved = SAMPLE[WEB].replace("sum(cents for _, cents in rows)", "_total(rows)")
+    moved += "\n\ndef _total(rows):\n    return sum(cents for _, cents in rows)\n"
+    script = Models(
+        diagnose=planned("refactor", "grep -q 'def _total' orders/web.py"), other=act({WEB: moved})
+    )
+    result = orders.base().run("objective", script)
+    assert (proven(result), {"same", "done"} <= set(result.work.commits.checks)) == (True, True)
+
+
+@campaign
+def test_the_operators_own_command_takes_the_place_of_the_models(orders):
+    script = Models(diagnose=planned("task-runner", "test -f NOTE"), work=act({"NOTE": "Done!"}))
+    result = orders.base().run("objective", script, {"done": COUNTS})
+    assert (result.state, "there is no count" in refusals(result)[0]) == ("failed", True)
+
+
+@campaign
+def test_through_the_bot_it_declines_in_writing_or_opens_a_pull_request(lane):
+    lane.settle("", **SAMPLE)
+    lane.models.script = Models(diagnose=act(label="decline", text="No command can judge taste."))
+    lane.say("/attractor run objective Make it nicer.")
+    assert ("not attempted" in lane.lead, "judge taste" in lane.notice, lane.hub.pulls) == (True, True, {})
+    lane.models.script = Models(
+        diagnose=planned("compose"), compose=proposed(COMPOSED), step=act({WEB: COUNTED})
+    )
+    lane.say("/attractor run objective Count the orders.")
+    assert (lane.file(WEB), lane.pull.draft) == (COUNTED, False)
+    assert ("there is no count" in lane.pull.body, "A model wrote the script" in lane.pull.body) == (
+        True,
+        True,
+    )
