@@ -13,7 +13,7 @@ from attractor.graph import attribute_rules, values
 from attractor.record.templates import Templates
 
 _MANUAL = Path(__file__).with_name("manual")
-"""Links to pages of docs/, which a wheel holds as files."""
+"""A link to docs/, whose pages a wheel holds as files."""
 _BRIEF = "in-brief"
 _OTHER_PAGES = ("proofs", "probes")
 _LINK = re.compile(r"\[([^\]\n]+)\]\((?!http)([^)#\s]*)#?([^)\s]*)\)")

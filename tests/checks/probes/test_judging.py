@@ -93,12 +93,18 @@ def test_a_mistake_is_named_with_its_place(inputs, said):
         ('{"probes": [], "probes": []}', '"probes" stands twice'),
         ({"schema_version": True, "probes": []}, "schema_version: write 1."),
         (suite_of(("cleanup", left(now=None))), "probes[0].inputs.now: null is not allowed"),
+        (dict.fromkeys(range(10_001)), "over 10,000 keys"),
         (suite_of(("sound", {})), "probes[0].kind: write directory, terminal"),
         (suite_of(("cleanup", left(now="noon"))), "probes[0].inputs.now: this is no ISO 8601 time"),
     ],
 )
 def test_a_file_that_is_no_suite_is_refused_with_the_cause(document, said):
     assert said in refusal(document)
+
+
+def test_of_many_wrong_items_only_the_first_is_reported():
+    inputs = {"presentFiles": [1] * 1_000, "requiredFiles": [], "allowedFiles": []}
+    assert refusal(suite_of(("directory", inputs))) == "f: probes[0].inputs.presentFiles[0]: write a string."
 
 
 def test_a_file_past_the_limit_is_refused():

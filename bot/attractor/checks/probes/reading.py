@@ -12,6 +12,7 @@ from attractor.checks.probes.shapes import Shape
 from attractor.record.faults import Fault, did_you_mean
 
 MAX_BYTES = 50_000_000
+MOST_KEYS = 10_000
 _MOST_SHOWN = 10
 _WANTED = {
     "int_type": "a whole number",
@@ -47,24 +48,26 @@ def read(shape: type[S], content: bytes | str, name: str) -> S:
         problems = [f"byte {error.start:,} is not UTF-8. Save the file as UTF-8."]
     except RecursionError:
         problems = ["this is nested too deeply. A probe has seven levels at most."]
-    except _Repeated as repeated:
-        problems = [str(repeated)]
+    except _BadKeys as refusal:
+        problems = [str(refusal)]
     except ValueError:
         problems = ["a number has too many digits."]
     raise Malformed(name, problems)
 
 
-class _Repeated(Exception):
+class _BadKeys(Exception):
     pass
 
 
 def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """Of two keys of one name, JSON readers keep the last, and the first may have been an expectation."""
+    if len(pairs) > MOST_KEYS:
+        raise _BadKeys(f'the object that begins with "{pairs[0][0]}" has over {MOST_KEYS:,} keys. Split it.')
     found = dict(pairs)
     if len(found) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         keys = ", ".join(list(found)[:5])
-        raise _Repeated(f'"{key}" stands twice in the object with the keys {keys}. Keep one.')
+        raise _BadKeys(f'"{key}" stands twice in the object with the keys {keys}. Keep one.')
     return found
 
 

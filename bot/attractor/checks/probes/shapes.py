@@ -5,7 +5,7 @@ import warnings
 from datetime import UTC, datetime
 from functools import reduce
 from operator import or_
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -24,6 +24,10 @@ LONGEST_LIST = 1_000
 MOST_PROBES = 10_000
 
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE, "u": re.UNICODE}
+
+T = TypeVar("T")
+Many = Annotated[list[T], Field(fail_fast=True)]
+"""Only its first wrong item is reported, since an error for each of a million would take gigabytes."""
 
 
 class Shape(BaseModel):
@@ -88,8 +92,8 @@ def _numeric(value: object) -> object:
 
 Time = Annotated[str, AfterValidator(_timely)]
 Version = Annotated[Literal[1], BeforeValidator(_numeric), Field(alias="schema_version")]
-Patterns = Annotated[list[Pattern], Field(max_length=LONGEST_LIST)]
-Sought = Annotated[list[str], Field(max_length=LONGEST_LIST)]
+Patterns = Annotated[Many[Pattern], Field(max_length=LONGEST_LIST)]
+Sought = Annotated[Many[str], Field(max_length=LONGEST_LIST)]
 
 
 class OfFile(Shape):
@@ -120,18 +124,18 @@ class Terminal(TerminalWanted, TerminalSeen):
 
 
 class DirectorySeen(Shape):
-    present_files: list[str]
+    present_files: Many[str]
 
 
 class DirectoryWanted(Shape):
-    required_files: list[str] = []
-    allowed_files: list[str] = []
+    required_files: Many[str] = []
+    allowed_files: Many[str] = []
     ignored_patterns: Patterns = []
 
 
 class Directory(DirectoryWanted, DirectorySeen):
-    required_files: list[str] = Field()
-    allowed_files: list[str] = Field()
+    required_files: Many[str] = Field()
+    allowed_files: Many[str] = Field()
 
 
 class Endpoint(Shape):
@@ -144,13 +148,13 @@ class Endpoint(Shape):
 
 
 class ServiceWanted(Shape):
-    required: list[Endpoint] = []
-    allowed: list[Endpoint] | None = None
+    required: Many[Endpoint] = []
+    allowed: Many[Endpoint] | None = None
 
 
 class Service(ServiceWanted):
-    observed: list[Endpoint]
-    required: list[Endpoint] = Field()
+    observed: Many[Endpoint]
+    required: Many[Endpoint] = Field()
 
 
 class ArtifactSeen(OfFile):
@@ -161,7 +165,7 @@ class ArtifactWanted(OfFile):
     expected_line_ending: Literal["lf", "crlf"] | None = None
     required_substrings: Sought = []
     forbidden_substrings: Sought = []
-    required_json_fields: list[str] = []
+    required_json_fields: Many[str] = []
 
 
 class Artifact(ArtifactWanted, ArtifactSeen):
@@ -176,7 +180,7 @@ class Entry(OfFile):
 
 
 class CleanupSeen(Shape):
-    entries: list[Entry]
+    entries: Many[Entry]
 
 
 class CleanupWanted(Shape):
@@ -186,7 +190,7 @@ class CleanupWanted(Shape):
     sidecar_patterns: Patterns | None = None
     backup_patterns: Patterns | None = None
     forbid_symlinks: bool = False
-    allowed_symlink_targets: list[str] | None = None
+    allowed_symlink_targets: Many[str] | None = None
     ignored_patterns: Patterns = []
 
 
@@ -195,23 +199,23 @@ class Cleanup(CleanupWanted, CleanupSeen):
 
 
 class MediaSeen(OfFile):
-    header_bytes: list[int] | None = None
+    header_bytes: Many[int] | None = None
     width: int | None = None
     height: int | None = None
     byte_size: int | None = None
     column_count: int | None = None
-    column_names: list[str] | None = None
+    column_names: Many[str] | None = None
     line_count: int | None = None
 
 
 class MediaWanted(OfFile):
-    expected_magic_bytes: list[int] | None = None
+    expected_magic_bytes: Many[int] | None = None
     expected_width: int | None = None
     expected_height: int | None = None
     min_byte_size: int | None = None
     max_byte_size: int | None = None
     expected_column_count: int | None = None
-    required_column_names: list[str] | None = None
+    required_column_names: Many[str] | None = None
     expected_line_count: int | None = None
 
 
@@ -227,7 +231,7 @@ class Rank(Shape):
 
 class DistributedSeen(Shape):
     world_size: int | None = None
-    ranks: list[Rank]
+    ranks: Many[Rank]
 
 
 class DistributedWanted(Shape):
@@ -288,7 +292,7 @@ Probe = (
 
 class Suite(Shape):
     schema_version: Version
-    probes: list[Annotated[Probe, Field(discriminator="kind")]] = Field(max_length=MOST_PROBES)
+    probes: Many[Annotated[Probe, Field(discriminator="kind")]] = Field(max_length=MOST_PROBES)
 
 
 class LabelledArtifact(ArtifactWanted, Labelled):
@@ -302,10 +306,10 @@ class LabelledMedia(MediaWanted, Labelled):
 class Observations(Shape):
     terminal: TerminalSeen | None = None
     workdir: DirectorySeen | None = None
-    services: list[Endpoint] | None = None
-    artifacts: list[ArtifactSeen] | None = Field(default=None, max_length=MOST_PROBES)
+    services: Many[Endpoint] | None = None
+    artifacts: Many[ArtifactSeen] | None = Field(default=None, max_length=MOST_PROBES)
     cleanup: CleanupSeen | None = None
-    media: list[MediaSeen] | None = Field(default=None, max_length=MOST_PROBES)
+    media: Many[MediaSeen] | None = Field(default=None, max_length=MOST_PROBES)
     distributed: DistributedSeen | None = None
 
 
@@ -313,9 +317,9 @@ class Expectations(Shape):
     terminal: TerminalWanted | None = None
     directory: DirectoryWanted | None = None
     services: ServiceWanted | None = None
-    artifacts: list[LabelledArtifact] | None = None
+    artifacts: Many[LabelledArtifact] | None = None
     cleanup: CleanupWanted | None = None
-    media: list[LabelledMedia] | None = None
+    media: Many[LabelledMedia] | None = None
     distributed: DistributedWanted | None = None
 
     @field_validator("artifacts", "media")
