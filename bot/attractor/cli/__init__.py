@@ -11,6 +11,7 @@ from attractor.cli.create_app import create_app
 from attractor.cli.demo import demo
 from attractor.cli.doctor import doctor
 from attractor.cli.drift import drift
+from attractor.cli.evaluate import evaluate
 from attractor.cli.graph import graph
 from attractor.cli.init import init
 from attractor.cli.lint import lint
@@ -36,6 +37,7 @@ from attractor.record.faults import Fault
         demo,
         doctor,
         drift,
+        evaluate,
         graph,
         init,
         lint,

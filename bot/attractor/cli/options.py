@@ -82,6 +82,14 @@ provider = click.option("--provider", metavar="NAME", help="Use this provider's 
 settings_from = click.option(
     "--settings-from", metavar="REF", help="Take settings and prompts from here, not the default branch."
 )
+total_usd = click.option(
+    "--max-usd",
+    type=float,
+    metavar="N",
+    default=10.0,
+    callback=_cap,
+    help="The cap on all runs together, over all resumes. By default 10.",
+)
 worker = click.option(
     "--worker",
     type=click.Choice(

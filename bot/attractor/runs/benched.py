@@ -30,7 +30,7 @@ class Benched:
 
     @classmethod
     async def open(cls, plan: Plan, cleared: Cleared, proofs: Proofs, stack: AsyncExitStack) -> "Benched":
-        repository = await Repository.open(plan.cwd, plan.environment)
+        repository = plan.repository or await Repository.open(plan.cwd, plan.environment)
         opened = await open_bench(plan, repository, stack)
         station = opened.station("steps")
         await station.workspace.probe()

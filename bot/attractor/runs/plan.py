@@ -18,6 +18,7 @@ from attractor.record.secrets import Secrets
 from attractor.runs.pipelines import Pipeline
 from attractor.runs.registry import Extensions
 from attractor.runs.trusted import Trusted
+from attractor.workspace.repository import Repository
 
 REVIEW_CAPS = Caps(usd=2, minutes=15, tokens=2_000_000)
 RUN_CAPS = Caps(usd=5, minutes=45, tokens=5_000_000)
@@ -47,6 +48,8 @@ class Plan:
     """When the job began, on the monotonic clock. With it, the time cap is for the job and not the run."""
     ceiling_usd: float | None = None
     """What is left of a cap on many runs together."""
+    repository: Repository | None = None
+    """What a run on drafts works in, if not the repository around `cwd`."""
 
     @property
     def secrets(self) -> Secrets:

@@ -1,0 +1,1 @@
+"""Cases from a repository's history, scores, evolution and exports."""

@@ -1,0 +1,103 @@
+"""Looks for the answer in what a sandboxed command can read besides its checkout."""
+
+import asyncio
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import gettempdir
+from typing import NamedTuple
+
+from attractor.checks.suites.layout import is_test
+from attractor.evaluation.past import Source
+from attractor.record.faults import Fault
+from attractor.workspace import toolchains
+from attractor.workspace.in_place import sandbox_around
+from attractor.workspace.repository import MAX_FILE_BYTES
+from attractor.workspace.store import Store
+
+_SHORTEST_TELLING = 12
+_LEAST_SHARED = 3
+
+
+class Mark(NamedTuple):
+    """Tells a copy of one file with the fix from a copy without it."""
+
+    name: str
+    common: set[str]
+    added: set[str]
+    removed: set[str]
+
+    def is_in(self, text: str) -> bool:
+        lines = telling_lines(text)
+        shared = len(lines & (self.common | self.added))
+        if shared < max(len(self.common | self.added) / 2, min(_LEAST_SHARED, len(self.common) + 1)):
+            return False
+        return bool(lines & self.added) if self.added else bool(self.removed - lines)
+
+
+def telling_lines(text: str) -> set[str]:
+    return {line for line in map(str.strip, text.split("\n")) if len(line) >= _SHORTEST_TELLING}
+
+
+async def marks(store: Store, before: str, after: str, test_files: Sequence[str]) -> list[Mark]:
+    found = []
+    for path in await store.layer(before, after):
+        if not is_test(path, test_files):
+            old, new = [telling_lines(await store.read(tree, path) or "") for tree in (before, after)]
+            found.append(Mark(posixpath.basename(path), old & new, new - old, old - new))
+    return found
+
+
+class Surroundings:
+    """The toolchains and dependencies. They are listed once, for all the cases."""
+
+    def __init__(self, places: Sequence[Path], hidden: Sequence[Path]) -> None:
+        self._places = places
+        self._hidden = set(map(str, hidden))
+        self._listing: asyncio.Task[dict[str, list[str]]] | None = None
+
+    @classmethod
+    async def of(cls, source: Source, answers: Iterable[Path]) -> "Surroundings":
+        """Refuses if a directory that holds answers lies in them."""
+        real = source.repository
+        sandbox = await sandbox_around(real.root, source.environment, [real.root, real.git_directory])
+        system = [path for path in map(Path, toolchains.SYSTEM) if not path.is_symlink()]
+        places = [*system, *sandbox.readable, *(real.root / path for path in await source.dependencies())]
+        hidden = [Path(name) for name in toolchains.HIDDEN_IN_SYSTEM] + [real.root]
+        for path in map(Path.resolve, (*answers, real.git_directory, Path(gettempdir()))):
+            within = [place for place in (*places, *hidden) if path.is_relative_to(place.resolve())]
+            if within and (nearest := max(within, key=lambda place: len(place.parts))) not in hidden:
+                raise Fault(f"{path} holds answers, and an agent can read all of {nearest}. Move it out.")
+        return cls(places, hidden)
+
+    async def refuse_copies(self, wanted: Sequence[Mark], installed: Iterable[Path] = ()) -> None:
+        """`installed` is what a `setup` command has added."""
+        self._listing = self._listing or asyncio.create_task(asyncio.to_thread(self._list, self._places))
+        listings = [await asyncio.shield(self._listing), await asyncio.to_thread(self._list, installed)]
+        if copy := await asyncio.to_thread(_first_copy, wanted, listings):
+            raise Fault(
+                f"An installed copy of the project holds the fix. Uninstall it, or take it off PATH: {copy}"
+            )
+
+    def _list(self, places: Iterable[Path]) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for place in places:
+            for parent, directories, names in os.walk(place):
+                directories[:] = [name for name in directories if f"{parent}/{name}" not in self._hidden]
+                for name in names:
+                    by_name[name].append(parent)
+        return by_name
+
+
+def _first_copy(wanted: Sequence[Mark], listings: Sequence[dict[str, list[str]]]) -> Path | None:
+    for mark in wanted:
+        for file in (Path(parent, mark.name) for one in listings for parent in one.get(mark.name, ())):
+            with suppress(OSError):
+                # A link leads to a file that is listed itself, or that the sandbox doesn't show.
+                plain = not file.is_symlink() and file.is_file() and file.stat().st_size < MAX_FILE_BYTES
+                if plain and mark.is_in(file.read_text(errors="replace")):
+                    return file
+    return None

@@ -1,0 +1,77 @@
+"""A repository as it once was: a git directory that holds the commits of one case, and no other object."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from attractor.record.faults import Fault
+from attractor.runs.trusted import Trusted
+from attractor.workspace.checkout import DEPENDENCIES
+from attractor.workspace.origin import fetch_contents
+from attractor.workspace.repository import Repository
+from attractor.workspace.supplies import installed_in
+
+
+@dataclass(frozen=True)
+class Source:
+    """The user's checkout, which is only read, and the settings and prompts that are being tried."""
+
+    repository: Repository
+    trusted: Trusted
+    environment: Mapping[str, str]
+
+    @classmethod
+    async def around(cls, directory: Path, environment: Mapping[str, str], ref: str | None) -> "Source":
+        repository = await Repository.open(directory, environment)
+        return cls(repository, await Trusted.around(directory, environment, ref), environment)
+
+    def with_files(self, files: Mapping[str, str]) -> "Source":
+        return replace(self, trusted=replace(self.trusted, files={**self.trusted.files, **files}))
+
+    async def commit(self, name: str) -> str:
+        if found := await self.repository.commit(name):
+            await fetch_contents(self.repository.git, found)
+            return found
+        raise Fault(f"This repository lacks the commit {name[:12]}. Use a full clone of the case's own.")
+
+    async def pack(self, *revisions: str) -> bytes:
+        """What these commits hold, without their ancestors."""
+        git = self.repository.git
+        listed = await git.output("rev-list", "--objects", "--no-walk", *revisions, "--")
+        return await git.output("pack-objects", "--quiet", "--stdout", stdin=listed)
+
+    async def dependencies(self) -> list[Path]:
+        """Other ignored files were made from later code, so no case gets them."""
+        return [path for path in await installed_in(self.repository.git, []) if path.name in DEPENDENCIES]
+
+
+@asynccontextmanager
+async def past(source: Source, base: str, head: str | None = None) -> AsyncIterator[Repository]:
+    """Its root is the real checkout's, so the sandbox shows its trees there, and editable installs work.
+
+    Its git runs elsewhere, and sees as ignored only the dependencies, which are then taken from that root.
+    """
+    real = source.repository
+    with TemporaryDirectory(prefix="attractor-", ignore_cleanup_errors=True) as name:
+        directory = Path(name).resolve()
+        git = real.git.unconfigured(directory)
+        await git.output("init", "--quiet", "--template=", f"--object-format={real.object_format}")
+        (directory / ".git/shallow").write_text(f"{base}\n")
+        await git.output("index-pack", "--stdin", stdin=await source.pack(base, head or base))
+        (directory / ".git/HEAD").write_text(f"{head or base}\n")
+        for path in await source.dependencies():
+            (directory / path).mkdir(parents=True)
+            (directory / path / "kept").touch()
+        yield Repository(git, real.root, directory / ".git", real.object_format)
+
+
+async def trusted_then(source: Source, repository: Repository, base: str) -> Trusted:
+    """Today's AGENTS.md and skills describe later code, and the web has the answer."""
+    try:
+        then = await Trusted.at(repository, base)
+    except Fault:  # its settings may be for another release, and they are not used
+        then = Trusted(source.trusted.settings, "", {})
+    settings = source.trusted.settings.model_copy(update={"web": False})
+    return replace(source.trusted, settings=settings, guidance=then.guidance, skills=then.skills, commit=base)
