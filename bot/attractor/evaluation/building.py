@@ -1,25 +1,23 @@
 """`eval build`: makes cases of a repository's fixes, and keeps those that code can validate."""
 
-import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from attractor.checks.proofs.comparing import listed, state_in
 from attractor.checks.suites.layout import is_test
 from attractor.evaluation.cases import Case, IssueCase, Kind, ReviewCase, read_cases, write_case
 from attractor.evaluation.examiner import Examiner, Key, Unusable, examining
 from attractor.evaluation.origins import MAX_LINES, is_code, origin_of
+from attractor.evaluation.parallel import in_parallel
 from attractor.evaluation.past import Source
-from attractor.evaluation.tasks import names_in, says_something, task_from
+from attractor.evaluation.tasks import names_in, says_something, speaks_of_a_fix, task_from
 from attractor.record.faults import Fault
 from attractor.runs.trusted import named_commit
 from attractor.workspace.diff import compared
 from attractor.workspace.sandbox import NoSandbox
-
-T = TypeVar("T")
 
 _MOST_FAILED_SET_UPS = 10
 _MOST_NAMES = 20
@@ -40,22 +38,6 @@ class Built:
     commits: int = 0
     """How many were read."""
     gave_up: bool = False
-
-
-async def in_parallel(items: Iterable[T], jobs: int, work: Callable[[T], Awaitable[None]]) -> None:
-    """Takes an item only when a job is free. A fault ends them all."""
-    pending = iter(items)
-
-    async def job() -> None:
-        for item in pending:
-            await work(item)
-
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range(jobs):
-                group.create_task(job())
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
 
 
 class Builder:
@@ -93,20 +75,17 @@ class Builder:
         return await self.from_cases(candidates)
 
     async def from_cases(self, candidates: Sequence[Case]) -> Built:
-        await in_parallel(self._wanted(candidates), self._jobs, self._consider)
+        new = [case for case in candidates if case.kind == "issue" and case.id not in self._built.cases]
+        await in_parallel(new, self._jobs, self._consider, self._wants_more)
         return self._built
 
-    def _wanted(self, candidates: Sequence[Case]) -> Iterator[IssueCase]:
+    def _wants_more(self) -> bool:
         built = self._built
-        for case in candidates:
-            valid = sum(one.kind == "issue" for one in built.cases.values())
-            failed = sum(one.setup for one in built.rejected)
-            # A file of instances may be for many repositories.
-            built.gave_up = bool(built.commits) and not valid and failed >= _MOST_FAILED_SET_UPS
-            if built.gave_up or valid + self._at_work >= self._most:
-                return
-            if case.kind == "issue" and case.id not in built.cases:
-                yield case
+        valid = sum(case.kind == "issue" for case in built.cases.values())
+        failed = sum(one.setup for one in built.rejected)
+        # A file of instances may be for many repositories.
+        built.gave_up = bool(built.commits) and not valid and failed >= _MOST_FAILED_SET_UPS
+        return not built.gave_up and valid + self._at_work < self._most
 
     async def _consider(self, case: IssueCase) -> None:
         self._at_work += 1
@@ -183,15 +162,15 @@ async def _validated(examiner: Examiner, case: IssueCase) -> tuple[IssueCase, Ke
 
 
 async def _refuse_if_unfair(examiner: Examiner, case: IssueCase, key: Key) -> None:
-    """Nobody could guess a name that only the true fix brings."""
+    """Nobody could guess a name that only the true fix brings, unless its message gives it."""
     store, base = examiner.work.store, examiner.base
     if not any(state_in(key.red, name) == "failed" for name in key.fail_to_pass):
         raise Unusable("Without the fix its tests can't be loaded, so they show no bug.")
     messages = (key.red.cases[name].message for name in key.fail_to_pass if name in key.red.cases)
     tests, rest = await examiner.work.split(base, key.solved)
-    names = names_in("\n".join(messages)) - names_in(case.task)
+    names = names_in("\n".join(messages)) - names_in(case.task if speaks_of_a_fix(case.task) else "")
     for layer in (tests, {path: rest[path] for path in rest if is_code(path, examiner.source)}):
         patch = await store.patch(base, await store.overlay(base, layer), "--unified=0")
         names &= names_in("\n".join(re.findall(r"^\+(?!\+\+ ).*", patch, re.MULTILINE)))
     if new := [name for name in sorted(names)[:_MOST_NAMES] if not await store.holds(base, name)]:
-        raise Unusable(f"Its tests need a name that its message doesn't give. See {listed(new)}.")
+        raise Unusable(f"Its tests need a new name, as a feature's do. See {listed(new)}.")

@@ -2,11 +2,12 @@
 
 import asyncio
 import os
-import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PurePosixPath
 from tempfile import gettempdir
 from typing import NamedTuple
 
@@ -20,22 +21,28 @@ from attractor.workspace.store import Store
 
 _SHORTEST_TELLING = 12
 _LEAST_SHARED = 3
+# Bundlers and test runners keep the project's compiled files here, under names of their own.
+_CACHE = re.compile(r"/node_modules/\.(cache|vite\w*)(/|$)")
+_CACHED = ""
 
 
 class Mark(NamedTuple):
     """Tells a copy of one file with the fix from a copy without it."""
 
-    name: str
+    path: PurePosixPath
     common: set[str]
     added: set[str]
     removed: set[str]
 
-    def is_in(self, text: str) -> bool:
-        lines = telling_lines(text)
-        shared = len(lines & (self.common | self.added))
-        if shared < max(len(self.common | self.added) / 2, min(_LEAST_SHARED, len(self.common) + 1)):
+    def is_in(self, file: Path, text: str) -> bool:
+        lines, fixed = telling_lines(text), self.common | self.added
+        shared = len(lines & fixed)
+        if shared < len(fixed) / 2 or (shared < _LEAST_SHARED and file.parent.name != self.path.parent.name):
             return False
         return bool(lines & self.added) if self.added else bool(self.removed - lines)
+
+    def is_built_into(self, text: str) -> bool:
+        return any(line in text for line in self.added) and any(line in text for line in self.common)
 
 
 def telling_lines(text: str) -> set[str]:
@@ -47,7 +54,7 @@ async def marks(store: Store, before: str, after: str, test_files: Sequence[str]
     for path in await store.layer(before, after):
         if not is_test(path, test_files):
             old, new = [telling_lines(await store.read(tree, path) or "") for tree in (before, after)]
-            found.append(Mark(posixpath.basename(path), old & new, new - old, old - new))
+            found.append(Mark(PurePosixPath(path), old & new, new - old, old - new))
     return found
 
 
@@ -79,7 +86,7 @@ class Surroundings:
         listings = [await asyncio.shield(self._listing), await asyncio.to_thread(self._list, installed)]
         if copy := await asyncio.to_thread(_first_copy, wanted, listings):
             raise Fault(
-                f"An installed copy of the project holds the fix. Uninstall it, or take it off PATH: {copy}"
+                f"An installed copy of the project holds the fix. Remove it, or take it off PATH: {copy}"
             )
 
     def _list(self, places: Iterable[Path]) -> dict[str, list[str]]:
@@ -87,17 +94,20 @@ class Surroundings:
         for place in places:
             for parent, directories, names in os.walk(place):
                 directories[:] = [name for name in directories if f"{parent}/{name}" not in self._hidden]
+                is_cache = bool(_CACHE.search(parent))
                 for name in names:
-                    by_name[name].append(parent)
+                    by_name[_CACHED if is_cache else name].append(f"{parent}/{name}")
         return by_name
 
 
 def _first_copy(wanted: Sequence[Mark], listings: Sequence[dict[str, list[str]]]) -> Path | None:
-    for mark in wanted:
-        for file in (Path(parent, mark.name) for one in listings for parent in one.get(mark.name, ())):
+    def texts(name: str) -> Iterator[tuple[Path, str]]:
+        for file in (Path(path) for one in listings for path in one.get(name, ())):
             with suppress(OSError):
                 # A link leads to a file that is listed itself, or that the sandbox doesn't show.
-                plain = not file.is_symlink() and file.is_file() and file.stat().st_size < MAX_FILE_BYTES
-                if plain and mark.is_in(file.read_text(errors="replace")):
-                    return file
-    return None
+                if not file.is_symlink() and file.is_file() and file.stat().st_size < MAX_FILE_BYTES:
+                    yield file, file.read_text(errors="replace")
+
+    copies = (file for mark in wanted for file, text in texts(mark.path.name) if mark.is_in(file, text))
+    built = (file for file, text in texts(_CACHED) if any(mark.is_built_into(text) for mark in wanted))
+    return next(chain(copies, built), None)

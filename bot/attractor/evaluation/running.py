@@ -9,12 +9,12 @@ from pathlib import Path
 
 from attractor.checks.proofs.work import PACKS
 from attractor.engine.interviewers import auto_approve
-from attractor.evaluation.building import in_parallel
 from attractor.evaluation.cases import Case, IssueCase, ReviewCase, digest
 from attractor.evaluation.entry import Entry, family
 from attractor.evaluation.examiner import Examiner, Key, examining
 from attractor.evaluation.leaks import Surroundings, marks
 from attractor.evaluation.matching import matched
+from attractor.evaluation.parallel import in_parallel
 from attractor.evaluation.past import Source, past, trusted_then
 from attractor.evaluation.purse import Purse
 from attractor.evaluation.records import Attempt, Listed, Manifest, Records, Status
@@ -63,7 +63,8 @@ async def evaluate(entry: Entry, cases: Sequence[Case], directory: Path, terms: 
     with lock.holding(directory):
         records.begin(manifest)
         try:
-            await in_parallel(cases, terms.jobs, _Evaluation(entry, records, terms).take)
+            evaluation = _Evaluation(entry, records, terms)
+            await in_parallel(cases, terms.jobs, evaluation.take, evaluation.may_go_on)
         finally:
             _write_predictions(records)
     return records
@@ -84,13 +85,12 @@ class _Evaluation:
         self._entry, self._source, self._records, self._terms = entry, entry.source, records, terms
         self._outages = 0
 
-    @property
-    def _may_go_on(self) -> bool:
+    def may_go_on(self) -> bool:
         return not self._terms.purse.is_empty and self._outages < _MOST_OUTAGES_IN_A_ROW
 
     async def take(self, case: Case) -> None:
         attempts = owed(self._records, case, self._records.manifest.repeats)
-        if not attempts or not self._may_go_on:
+        if not attempts:
             return
         async with AsyncExitStack() as stack:
             try:
@@ -106,7 +106,7 @@ class _Evaluation:
                     self._settle(_unscored(attempt, "setup_failed", str(fault)))
                 return
             for attempt in attempts:
-                if self._may_go_on:
+                if self.may_go_on():
                     self._settle(await self._attempt(case, attempt, grade))
 
     async def _ready_issue(self, case: IssueCase, stack: AsyncExitStack) -> Grade:

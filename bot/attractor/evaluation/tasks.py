@@ -18,8 +18,8 @@ _REMEDY = re.compile(
     r"(?:^\s*[-*]\s+|(?<=[.!?])\s+|\n\n|\A\s*)(?:(?:Also|So|Now|Instead),? )?(?i:"
     r"add|avoid|change|check|collect|convert|drop|ensure|extend|guard|handle|instead|introduce|keep|make|move"
     r"|now|only|pass|remove|replace|rewrite|skip|switch|treat|update|use|we now|solution|fix:|to fix"
-    r"|(?:fix|solve)(?:ed)? (?:this|it|that|by)|th(?:e|is) (?:fix|patch|change|commit|pr)|this (?:adds|fixes it)"
-    r")(?=[\s,:])",
+    r"|(?:fix|solve)(?:ed)? (?:this|it|that|by)|th(?:e|is) (?:fix|patch|change|commit|pr)"
+    r"|this (?:adds|fixes it))(?=[\s,:])",
     re.MULTILINE,
 )
 _A_FIX = re.compile(

@@ -1,0 +1,158 @@
+import asyncio
+import json
+import shutil
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from attractor.evaluation.trying import try_files
+from tests.evaluation.histories import ON_THE_BUG
+from tests.lanes import act, bash
+from tests.reviewers import script
+from tests.standins.models import Call, Refuse, Say
+
+ELSEWHERE = Call(
+    "report_finding",
+    ON_THE_BUG.arguments
+    | {"path": "tests/test_stats.py", "line": 3, "quote": "import stats", "title": "Import"},
+)
+ON_THE_OTHER = Call(
+    "report_finding",
+    ON_THE_BUG.arguments | {"path": "rank.py", "line": 16, "quote": "    return list(values)[-1]"},
+)
+
+
+def sharp_if(word):
+    """A reviewer that finds either bug, if its prompt has this word."""
+
+    def answer(request):
+        calls = [ON_THE_OTHER if "rank.py" in request.prompt else ON_THE_BUG]
+        return act(None, *(calls if word in request.prompt else []))
+
+    return answer
+
+
+def test_findings_are_matched_by_place_and_the_reviewer_sees_nothing_later(trials, history, models):
+    search = bash("git cat-file --batch-all-objects --batch | cat -v; cat build/*")
+    models.script = lambda request: act(None, ON_THE_BUG, ELSEWHERE) if request.turn else Say(calls=[search])
+    [attempt] = trials.run("quick-review", [history.case("review", history.new_code)])
+    assert (attempt.found, attempt.bugs) == (1, 1)
+    assert [(one.path, one.bugs) for one in attempt.findings] == [
+        ("stats.py", (history.mean,)),
+        ("tests/test_stats.py", ()),
+    ]
+    [seen] = models.requests[1].results
+    assert ("// len(values)" in seen, ") / len(values)" in seen, "fraction" in seen) == (True, False, False)
+
+
+@pytest.mark.campaign
+def test_a_shipped_review_is_scored_unless_it_lost_a_reviewer_to_an_outage(trials, history, models):
+    case = history.case("review", history.new_code)
+    models.script = script(bugs=[[ON_THE_BUG]], style=[Refuse(503)])
+    assert [one.status for one in trials.run("pr-review", [case], out="out")] == ["outage"]
+    models.script = script(bugs=[[ON_THE_BUG]])
+    assert [(one.status, one.found) for one in trials.run("pr-review", [case], out="out")] == [("scored", 1)]
+
+
+def test_one_cap_holds_over_parallel_cases_and_resumes_and_cuts_no_score(trials, history, models):
+    models.script = lambda request: replace(act(), output_tokens=10_000)
+    cases = [case for case in history.built.cases.values() if case.kind == "review"]
+    for _ in range(2):
+        states = [one.status for one in trials.run("quick-review", cases, "out", usd=0.3, repeats=2, jobs=2)]
+        assert (states.count("scored"), set(states) - {"not_run"}) == (2, {"scored", "out_of_budget"})
+        assert 0.2 < trials.records.spent.usd <= 0.3
+    assert len({request.max_tokens for request in models.requests}) == 1
+    assert {one.status for one in trials.run("quick-review", cases, "out", repeats=2)} == {"scored"}
+    assert len(models.requests) == 4
+
+
+def test_a_dry_run_gives_the_estimate_and_spends_nothing(trials, history, models, tmp_path):
+    ran = trials.attractor("run", history.cases, "--out", tmp_path / "out", "--repeats", 30, "--dry-run")
+    assert (
+        "120 attempts to make, at an estimated $15.60. The cap is $10.\nThat may not be enough" in ran.stdout
+    )
+    assert (ran.returncode, models.requests, (tmp_path / "out").exists()) == (0, [], False)
+
+
+@pytest.mark.campaign
+def test_two_evaluations_are_compared_in_a_table_and_a_plot(trials, history, models, tmp_path):
+    for name, word in (("blunt", "no such word"), ("<sharp>", "bugs")):
+        models.script = sharp_if(word)
+        assert (
+            trials.attractor("run", history.cases, "--out", tmp_path / name, "--kind", "review").returncode
+            == 0
+        )
+    ran = trials.attractor("compare", tmp_path / "blunt", tmp_path / "<sharp>")
+    [recall] = [" ".join(line.split()) for line in ran.stdout.splitlines() if "Recall" in line]
+    assert recall.startswith("Recall of known bugs 0% (0% to 66%) 100% (34% to 100%) +100 points")
+    assert recall.endswith("within noise")
+    assert "B: <sharp> (quick-review" in "".join(
+        ElementTree.parse(tmp_path / "<sharp>/comparison.svg").getroot().itertext()
+    )
+
+
+def test_a_change_to_trusted_files_that_scores_worse_is_called_worse(trials, history, models, tmp_path):
+    models.script = sharp_if("Look for bugs")
+    source, files = history.source(**trials.variables), {"prompts/look.md": "Relax. ${review.diff}"}
+    verdict = asyncio.run(
+        try_files(
+            history.cases, source.repository, source.trusted, files, source.environment, tmp_path / "out"
+        )
+    )
+    assert (verdict.worse, verdict.complete, verdict.cases) == (True, True, 2)
+    assert "Recall of known bugs 100% to 0% (within noise)" in verdict.summary
+
+
+def test_evolution_keeps_only_edits_that_help_on_cases_which_the_proposer_never_saw(
+    trials, history, models, tmp_path
+):
+    def edit(new, old="bugs"):
+        return Call(
+            "edit_prompt", {"path": "prompts/look.md", "old": old, "new": new, "reason": f"Say {new}."}
+        )
+
+    def answer(request):
+        if request.turn:
+            assert "removes a variable" in request.results[0]
+            return act()
+        if "edit_prompt" in request.tools:
+            briefs.append(request.prompt)
+            return act(
+                None, edit("nothing", "${review.diff}"), edit("memorised" if len(briefs) == 1 else "sharply")
+            )
+        trained_on = bool(briefs) and ("unsorted" in briefs[0]) == ("rank.py" in request.prompt)
+        return sharp_if("memorised" if trained_on and "memorised" in request.prompt else "sharply")(request)
+
+    briefs, models.script, out = [], answer, tmp_path / "out"
+    command = ("evolve", history.cases, "--kind", "review", "--out", out, "--json")
+    ran = trials.attractor(*command)
+    report = json.loads(ran.stdout)
+    assert [one["accepted"] for one in report["generations"]] == [False, True]
+    assert "0% to 100%" in report["generations"][0]["training"]
+    assert "nothing to learn from" in report["ending"]
+    [held_apart] = (history.built.cases[name] for name in report["held_apart"])
+    assert [held_apart.task in brief or held_apart.bugs[0].summary in brief for brief in briefs] == [
+        False
+    ] * 2
+    assert "Say memorised." in briefs[1]
+    assert (
+        out / "files/.github/attractor/prompts/look.md"
+    ).read_text() == "Look for sharply.\n\n${review.diff}\n"
+    assert (history.root / ".github/attractor/prompts/look.md").read_text().startswith("Look for bugs.")
+    assert "Nothing was applied." in ran.stderr
+
+    asked = len(models.requests)
+    shutil.rmtree(out / "files")
+    assert json.loads(trials.attractor(*command).stdout)["files"] == report["files"]
+    assert (len(models.requests), (out / "files").exists()) == (asked, True)
+
+
+@pytest.mark.campaign
+def test_evolution_stops_at_its_cap_and_accepts_nothing_unproven(trials, history, models, tmp_path):
+    models.script = lambda request: replace(act(), output_tokens=10_000)
+    ran = trials.attractor(
+        "evolve", history.cases, "--kind", "review", "--out", tmp_path / "out", "--max-usd", 0.2
+    )
+    assert (ran.returncode, len(models.requests)) == (1, 1)
+    assert ("reached its cap of $0.2" in ran.stdout, "No change was accepted" in ran.stdout) == (True, True)
