@@ -13,7 +13,7 @@ from attractor.evaluation.entry import Entry
 from attractor.evaluation.proposing import failures_in, prompts_of, propose
 from attractor.evaluation.records import Entrant, Records
 from attractor.evaluation.reports import UNSCORED, in_a_sentence
-from attractor.evaluation.running import Terms, evaluate
+from attractor.evaluation.running import Terms, evaluate, owed
 from attractor.evaluation.scores import Comparison, Scores
 from attractor.record import lock
 from attractor.record.artifacts import write_whole
@@ -134,11 +134,11 @@ class Evolver:
         return Comparison.of(before.attempts(), after.attempts(), self.kind)
 
     async def _score(self, number: int, part: str) -> Records:
-        self.tell(f"Generation {number}: scoring the {part} cases.")
         cases = self.training if part == "training" else self.held_apart
-        records = await evaluate(
-            self._entry(number), cases, self.out / f"generation-{number}" / part, self.terms
-        )
+        directory = self.out / f"generation-{number}" / part
+        if any(owed(Records(directory), case, self.terms.repeats) for case in cases):
+            self.tell(f"Generation {number}: scoring the {part} cases.")
+        records = await evaluate(self._entry(number), cases, directory, self.terms)
         attempts = records.attempts()
         tolerated = ("scored", "setup_failed") if Scores.of(attempts, self.kind).cases else ()
         if lacking := [one for one in attempts if one.status not in tolerated]:

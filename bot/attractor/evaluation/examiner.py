@@ -2,9 +2,10 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import monotonic
 
 from attractor.checks.proofs.comparing import described, listed, ran, state_in
 from attractor.checks.proofs.lab import Lab, ended, tail
@@ -23,6 +24,9 @@ from attractor.runs.own_ref import OwnRef
 from attractor.workspace.bench import bench
 from attractor.workspace.git import GitError
 
+_LEAST_PATIENCE = 60
+_SLOWER = 5
+
 
 class Unusable(Fault):
     """The tests ran, and showed that this is no fair case."""
@@ -39,6 +43,8 @@ class Key:
     pass_to_pass: list[str]
     red: Results
     """Without the fix."""
+    patience: float
+    """The seconds after which older code is taken to hang."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,10 @@ class Examiner:
         return tree, await self.work.test_files()
 
     async def red_then_green(self, unsolved: str, solved: str, files: Sequence[str] | None) -> Key:
+        await self.lab.prepare()
+        began = monotonic()
         green = await self.lab.tests(solved, files)
+        patience = _LEAST_PATIENCE + _SLOWER * (monotonic() - began)
         if green.exit_code is None:
             raise Fault(f"With the true fix, the tests did not finish. `{green.command}` {ended(None)}.")
         if not ran(green):
@@ -93,7 +102,7 @@ class Examiner:
                 f"With the true fix, no test ran. Check `setup` and `test` in .github/attractor.yml.\n"
                 f"{tail(green.output)}"
             )
-        red = await self.lab.tests(unsolved, files)
+        red = await self.lab.tests(unsolved, files, patience)
         passing = [name for name, case in green.cases.items() if case.state == "passed"]
         fixed = [name for name in passing if state_in(red, name) not in ("passed", "skipped")]
         if red.exit_code is None:
@@ -101,7 +110,7 @@ class Examiner:
         if not fixed:
             raise Unusable("No test fails without the fix and passes with it.")
         kept = [name for name in passing if state_in(red, name) == "passed"]
-        return Key(solved, list(files or ()), fixed, kept, red)
+        return Key(solved, list(files or ()), fixed, kept, red, patience)
 
     async def key(self, case: IssueCase) -> Key:
         """Shows that the case is red before and green after, on this machine and today."""
@@ -114,7 +123,7 @@ class Examiner:
             wanted = []
         if lacking := sorted(set(wanted) - set(seen.fail_to_pass)):
             raise Unusable(f"Its tests don't go from red to green each time. See {listed(lacking)}.")
-        return Key(solved, files, wanted or seen.fail_to_pass, seen.pass_to_pass, seen.red)
+        return replace(seen, files=files, fail_to_pass=wanted or seen.fail_to_pass)
 
     async def objection(self, key: Key, tree: str) -> str:
         """Why this work doesn't resolve the case. Empty if it does."""

@@ -106,7 +106,7 @@ async def _evidence(
 
         async def signs(commit: str) -> dict[str, Sign]:
             tree = await then.work.store.overlay(await then.tree_of(commit), hidden)
-            results = await then.lab.tests(tree, key.files or None)
+            results = await then.lab.tests(tree, key.files or None, key.patience)
             return {name: _sign(name, results, key.red) for name in key.fail_to_pass}
 
         try:

@@ -71,7 +71,7 @@ def in_a_sentence(comparison: Comparison) -> str:
 
 def named(records: Records, comparisons: Sequence[Comparison]) -> str:
     entrants = (_entered(records.manifest.entrants[one.kind]) for one in comparisons)
-    return f"{records.directory.resolve().name} ({'; '.join(entrants)})"
+    return f"{records.directory} ({'; '.join(entrants)})"
 
 
 def _entered(entrant: Entrant) -> str:
