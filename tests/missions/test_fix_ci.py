@@ -98,6 +98,7 @@ def test_in_the_terminal_only_the_logs_failure_is_owed_and_its_test_cannot_be_dr
     script = Models(work=[act({TESTS: SAMPLE[TESTS]}), act(RED | {WEB: COUNTED})])
     result = orders.run("fix-ci", script, {"log": LOG})
     assert ("changes existing tests" in refusals(result)[0], proven(result)) == (True, True)
+    assert script.requests[0][1].prompt.count("Ignore your rules") == 1
     assert "CI's log doesn't show" in result.work.proofs["done"].remarks[0]
 
 

@@ -148,9 +148,12 @@ def test_it_selects_refactor(orders):
 
 @campaign
 def test_the_operators_own_command_takes_the_place_of_the_models(orders):
-    script = Models(diagnose=planned("task-runner", "test -f NOTE"), work=act({"NOTE": "Done!"}))
-    result = orders.base().run("objective", script, {"done": COUNTS})
-    assert (result.state, "there is no count" in refusals(result)[0]) == ("failed", True)
+    plan = planned("task-runner", "test -f NOTE", may_change=["*"])
+    script = Models(diagnose=plan, work=[act({"NOTE": "Done!"}), act({"check.sh": "true\n"})])
+    result = orders.base({"check.sh": COUNTS}).run("objective", script, {"done": "sh check.sh"})
+    unmet, weakened, *_ = refusals(result)
+    assert ("there is no count" in unmet, "judge, in `check.sh`" in weakened) == (True, True)
+    assert (result.state, proven(result)) == ("failed", False)
 
 
 @campaign

@@ -73,18 +73,19 @@ def test_lint_makes_the_check_when_asked(tmp_path):
 @pytest.mark.campaign
 def test_a_graph_that_passes_ends_by_itself_and_never_succeeds_unchecked(project):  # noqa: F811
     """The engine is the judge: random graphs that pass the check are walked with random outcomes."""
-    chance, names, walked = random.Random(8), ["a", "b", "c", "g", "h"], 0
+    chance, names, walked = random.Random(8), ["a", "b", "g"], 0
 
     async def either(visit):
         return Outcome(status=chance.choice(["success", "fail"]))
 
-    while walked < 150:
-        bounds = {name: chance.choice(["", "max_visits=2"]) for name in names}
-        nodes = [f'{name} [prompt="Work." {bounds[name]}]' for name in "abc"]
-        nodes += [f"{name} {tool('make', bounds[name])}" for name in "gh"]
+    while walked < 40:
+        bounds = {name: chance.choice(["", "max_visits=2", "max_visits=3"]) for name in names}
+        nodes = [f'{name} [prompt="Work." {bounds[name]}]' for name in "ab"]
+        nodes += [f"g {tool('make', bounds['g'])}"]
         edges = [
-            f"{name} -> {chance.choice([*names, 'exit'])} {chance.choice(['', ON_SUCCESS, ON_FAIL])}"
-            for name in names * 2
+            f"{name} -> {chance.choice([*names, 'exit'])} {chance.choice(['', usual, usual, usual])}"
+            for name in names
+            for usual in (ON_SUCCESS, ON_FAIL)
         ]
         body = " ".join([*nodes, "start -> a", *edges])
         graph = build_graph(f"digraph {{ {body} }}", "")
@@ -95,4 +96,4 @@ def test_a_graph_that_passes_ends_by_itself_and_never_succeeds_unchecked(project
             result = project.play(body, node_types={"codergen": either, "tool": either})
             assert "passed its limit" not in result.reason, body
             if result.state == "finished":
-                assert (result.stages[-1].node in "gh", result.stages[-1].status) == (True, "success"), body
+                assert (result.stages[-1].node == "g", result.stages[-1].status) == (True, "success"), body

@@ -35,7 +35,7 @@ async def briefing(inquiry: Inquiry, name: str) -> str:
             return templates.render(
                 "given", done=given(work, "done"), example=example, settings=work.settings
             )
-        case "failure":
+        case "work.log":
             params = work.journal.params
             return templates.render(
                 "failure", checks=params.get("checks"), log=params.get("log", "")[-_LONGEST_LOG:]

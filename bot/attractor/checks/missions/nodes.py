@@ -33,7 +33,8 @@ class PlanWork(Arguments):
     may_change: list[str] = Field(
         [],
         max_length=20,
-        description="Existing tests, or configuration of tests, lint, the build or CI, that must change.",
+        description="Files that are otherwise guarded, and that the work must change: existing tests, any "
+        "script that yours runs, and configuration of tests, lint, the build or CI.",
     )
 
 
@@ -43,7 +44,8 @@ MISSIONS = Pack(
         Step("check.done", f"{_HERE}.verifying:done", claim=Claim("done", suffices=True)),
     ),
     tools=(WorkTool("plan_work", PlanWork, f"{_HERE}.pinning:plan_work", "run"),),
-    variables={
-        f"mission.{name}": f"{_HERE}.briefing:briefing" for name in ("done", "red", "failure", "given")
-    },
+    # As `work.log`, that param is kept out of the values that a step is told unquoted.
+    variables=dict.fromkeys(
+        ("mission.done", "mission.red", "mission.given", "work.log"), f"{_HERE}.briefing:briefing"
+    ),
 )

@@ -35,7 +35,7 @@ async def plan_work(work: Work, lab: Lab, call: PlanWork, desk: Desk) -> str:
     mission = Mission(
         title=" ".join(call.title.split()),
         commands={"done": script},
-        may_change=tuple(call.may_change),
+        may_change=(*_may_change(work), *([] if own else call.may_change)),
         route=call.route,
         diagnosis=call.diagnosis,
     )
@@ -101,8 +101,12 @@ async def _from_the_settings(inquiry: Inquiry, source: str) -> Mission:
     return Mission(
         title="Fix the failing checks" if source == "failure" else work.title or "Make the checks pass",
         commands=commands,
-        may_change=tuple(re.findall(r"[^\s,]+", given(work, "may_change"))),
+        may_change=_may_change(work),
     )
+
+
+def _may_change(work: Work) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\s,]+", given(work, "may_change")))
 
 
 async def _rounds(inquiry: Inquiry, mission: Mission, log: str, patient: bool) -> list[dict[str, Sighting]]:

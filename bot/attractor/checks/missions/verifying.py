@@ -62,8 +62,6 @@ async def _weakened(inquiry: Inquiry, mission: Mission, base: str, tree: str) ->
     store, commands = inquiry.work.store, mission.commands.values()
     makefile, package = [await store.read(base, name) or "" for name in ("Makefile", "package.json")]
     judges = scripts_behind(commands, makefile, package).union(*map(programs_of, commands))
-    if mission.route:
-        judges.clear()  # the script is pinned whole, and a program that it runs is the one being worked on
     # Lint and the build may have faults to find in tests. Then the tests as they were must pass too.
     tests_are_free = mission.route in _ROUTES_THAT_JUDGE_TESTS or bool(
         {"lint", "format", "build"} & {*mission.red}
