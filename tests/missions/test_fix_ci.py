@@ -5,6 +5,7 @@ from attractor.jobs.dispatch import Woken, is_news, woken
 from tests.checks.proofs.shops import proven
 from tests.lanes import act
 from tests.missions.orders import COUNTED, RED, SAMPLE, TESTS, WEB, Models, refusals
+from tests.server.conftest import site  # noqa: F401
 from tests.standins.github.action_endpoints import finish_check, storing_logs
 
 campaign = pytest.mark.campaign
@@ -82,6 +83,15 @@ def test_a_command_starts_it_too_and_it_does_without_a_log(ci, check):
     ci.settle("")
     finish_check(ci.hub, pull, **check)
     ci.say("/attractor run fix-ci", on=pull)
+    assert ci.file(WEB, "topic") == COUNTED
+
+
+@campaign
+@pytest.mark.parametrize("app", ["github-actions", "circleci"])
+def test_the_server_takes_either_event(ci, site, app):  # noqa: F811
+    pull = opened(ci)
+    site.serve()
+    site.wake(finish_check(ci.hub, pull, LOG, app=app), "finished")
     assert ci.file(WEB, "topic") == COUNTED
 
 

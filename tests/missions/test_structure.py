@@ -2,10 +2,11 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
-from attractor import Outcome
+from attractor import Dot, Outcome, run
 from attractor.graph.build import build_graph
 from attractor.runs import registry
 from attractor.runs.pipelines import Pipeline
@@ -78,6 +79,7 @@ def test_a_graph_that_passes_ends_by_itself_and_never_succeeds_unchecked(project
     async def either(visit):
         return Outcome(status=chance.choice(["success", "fail"]))
 
+    kinds = [replace(TYPES[name], handle=either, uses_checkout=False) for name in ("codergen", "tool")]
     while walked < 40:
         bounds = {name: chance.choice(["", "max_visits=2", "max_visits=3"]) for name in names}
         nodes = [f'{name} [prompt="Work." {bounds[name]}]' for name in "ab"]
@@ -93,7 +95,12 @@ def test_a_graph_that_passes_ends_by_itself_and_never_succeeds_unchecked(project
             continue
         walked += 1
         for _ in range(4):
-            result = project.play(body, node_types={"codergen": either, "tool": either})
+            result = run(
+                Dot(f"digraph {{ {body} }}"),
+                node_types=kinds,
+                cwd=project.directory,
+                environment=project.environment,
+            )
             assert "passed its limit" not in result.reason, body
             if result.state == "finished":
                 assert (result.stages[-1].node == "g", result.stages[-1].status) == (True, "success"), body
