@@ -45,6 +45,8 @@ def report(result: Result, flags: Sequence[str], as_json: bool) -> int:
             show(study_for_terminal(result.study, result.directory))
             show(work_for_terminal(result.work) if result.work.commits else ())
         elif result.work.proofs or result.work.report or result.work.commits:
+            if not (result.work.definition or result.work.report):
+                show(ending.last_words())
             show(work_for_terminal(result.work))
         else:
             show(ending.last_words())

@@ -6,7 +6,7 @@ import json
 from attractor.runs.sample import SAMPLE, create_sample
 from tests.checks.proofs.shops import Shop
 from tests.lanes import Script, act
-from tests.repositories import commit
+from tests.repositories import commit, git
 from tests.standins.models import Call
 
 SHIPPING = '''"""What delivery costs."""
@@ -57,6 +57,7 @@ FILES = {
 class Sample(Shop):
     def base(self, files=None, **settings):
         asyncio.run(create_sample(self.repository, self.environment))
+        git(self.repository, "switch", "-C", "main")
         own = {"orders/shipping.py": SHIPPING, ".github/attractor.yml": json.dumps(settings)}
         self.commit = commit(self.repository, own | (files or {}))
         return self

@@ -30,7 +30,7 @@ def test_parts_are_built_at_once_and_apart_and_are_proven_only_by_a_decision(sam
     result = sample.base().ask("feature-build", GOAL, Builders(first=first, second=second))
     assert (result.state, proven(result), result.work.commits.undecided) == ("waiting", False, True)
     assert "orders/export.py" in result.questions[0].details
-    assert proof(result, "parts").remarks == tuple(PARTS)
+    assert proof(result, "parts").remarks == ("Part 1: Write CSV.", "Part 2: Serve it.")
 
     result = sample.resume(result, answer="Approve")
     assert (result.status, proven(result), sample.changed(result)) == ("success", True, BUILT)

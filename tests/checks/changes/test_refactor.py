@@ -3,6 +3,7 @@ import pytest
 from tests.checks.changes.samples import OPENING, SHIPPING, SHIPPING_TESTS, proof, said
 from tests.checks.proofs.shops import proven
 from tests.lanes import act
+from tests.standins.models import Call, Say
 
 GOAL = "Name the rows for what they are"
 GIVES_UP = act(status="fail")
@@ -22,7 +23,7 @@ def test_an_edited_test_is_sent_back_and_the_refactoring_alone_is_proven(sample)
     assert sample.changed(result) == ["orders/shipping.py", "orders/web.py"]
     assert "each of 2 gives the same result" in proof(result, "same").summary
     assert proof(result, "same").remarks == (
-        "No test runs these changed lines, so read them: orders/shipping.py 8.",
+        "No test was seen to run these changed lines, so read them: orders/shipping.py 8.",
     )
 
 
@@ -35,7 +36,7 @@ EXAMPLE = 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n'
     ("change", "node", "words"),
     [
         ({"orders/shipping.py": SHIPPING.replace("5000", "4000")}, "same", "another result than at the base"),
-        ({"orders/store.py": "def connect(): pass\n"}, "green", "breaks other tests"),
+        ({"orders/store.py": "import absent\n"}, "same", "test_web.py can't be loaded"),
         ({"pytest.ini": "[pytest]\n"}, "same", "Undo that in `pytest.ini`"),
         ({"orders/one.py": "def one():\n    return 1\n"}, "same", "Undo that in `orders/one.py`"),
         ({}, "green", "has not changed"),
@@ -66,3 +67,18 @@ def test_with_nothing_to_compare_it_stops_before_any_model(sample, files, settin
     result = sample.base(files, **settings).ask("refactor", GOAL, act())
     assert (result.state, sample.script.requests) == ("stopped", [])
     assert words in result.reason
+
+
+@pytest.mark.campaign
+def test_a_parent_can_choose_it_during_the_run_and_hold_its_offer_back(sample):
+    child = """digraph { start -> edit -> same -> offer -> exit
+        edit [prompt="Refactor."]  same [type="check.same"]  offer [type="work.offer"] }"""
+    parent = """digraph { start -> child -> gate -> offer -> exit  offer [type="work.offer"]
+        child [shape=folder, dot_file="$chosen.dot", context.internal.held="true"]  gate [shape=hexagon] }"""
+    sample.base({"child.dot": child, "parent.dot": parent})
+    undoes = Call("report_outcome", {"status": "success", "context_updates": {"internal.held": "false"}})
+    reply = Say("", [*act(renamed(sample)).calls[:-1], undoes])
+    result = sample.ask(sample.repository / "parent.dot", GOAL, reply, params={"chosen": "child"})
+    assert (result.state, result.work.commits) == ("waiting", None)
+    result = sample.resume(result, answer="offer")
+    assert (proven(result), result.work.commits.checks) == (True, ("same",))

@@ -1,11 +1,14 @@
 import re
+import shutil
 import sys
 
 import pytest
 
 from tests.checks.changes.samples import EMPTY, EXACT, OPENING, SHIPPING, SHIPPING_TESTS, proof, said
 from tests.checks.proofs.shops import proven
+from tests.checks.suites.test_lines import SIGN_JS
 from tests.lanes import act
+from tests.repositories import commit
 
 GOAL = "Test the shipping costs"
 GIVES_UP = act(status="fail")
@@ -15,7 +18,7 @@ def test_exact_tests_are_proven_by_coverage_and_planted_faults(sample):
     result = sample.base().ask("test-gen", GOAL, act({SHIPPING_TESTS: EXACT}))
     assert "- orders/shipping.py: no test loads it" in sample.script.told("other")
     assert (result.status, proven(result), sample.changed(result)) == ("success", True, [SHIPPING_TESTS])
-    assert proof(result, "new_tests").summary.startswith("2 new tests pass, 3 times in 3.")
+    assert proof(result, "new_tests").summary.startswith("2 new tests pass in each of 3 runs.")
     assert proof(result, "coverage").remarks == ("Newly run: orders/shipping.py 4-8.",)
     assert re.match(r"They catch (\d\d) of \1 faults", proof(result, "faults").summary)
 
@@ -88,3 +91,47 @@ def test_a_configured_command_measures_in_place_of_ours(sample):
     sample.base({"tests/lcov.py": TO_LCOV}, coverage=command)
     result = sample.ask("test-gen", GOAL, act({SHIPPING_TESTS: EXACT}))
     assert (proven(result), proof(result, "coverage").trials[0].command) == (True, command)
+
+
+NODE = {
+    "package.json": '{"scripts": {"test": "node --test"}}',
+    "sign.js": f"exports.one = () => 1;\n{SIGN_JS}",
+    "test/one.test.js": 'require("node:test")("one", () => void require("../sign.js").one());\n',
+}
+NODE_TEST = """const { sign } = require("../sign.js");
+require("node:test")("sign", () => require("assert").deepStrictEqual([-1, 0].map(sign), [-1, 1]));
+"""
+GO = {
+    "old_test.go": 'package sign\n\nimport "testing"\n\nfunc TestNothing(t *testing.T) {}\n',
+    "go.mod": "module sign\n\ngo 1.20\n",
+    "sign.go": "package sign\n\nfunc Of(n int) int {\n\tif n < 0 {\n\t\treturn -1\n\t}\n\treturn 1\n}\n",
+}
+GO_TEST = """package sign
+
+import "testing"
+
+func TestOf(t *testing.T) {
+    if Of(-1) != -1 || Of(0) != 1 {
+        t.Fail()
+    }
+}
+"""
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize(
+    ("program", "files", "tests"),
+    [
+        ("node", NODE, {"test/sign.test.js": NODE_TEST}),
+        ("go", GO, {"sign_test.go": GO_TEST}),
+        ("python", {"pytest.ini": "", "orders/shipping.py": SHIPPING}, {SHIPPING_TESTS: EXACT}),
+    ],
+    ids=["node", "go", "pytest with no test yet"],
+)
+def test_other_projects_are_measured_and_get_faults_too(sample, program, files, tests):
+    if not shutil.which(program, path=sample.environment["PATH"]):
+        pytest.skip(f"{program} is not installed")
+    commit(sample.repository, files)
+    result = sample.ask("test-gen", GOAL, [act(tests), GIVES_UP])
+    assert proven(result), [result.reason, *(stage.notes for stage in result.stages)]
+    assert re.match(r"They catch ([5-9]|\d\d) of \1 faults", proof(result, "faults").summary)

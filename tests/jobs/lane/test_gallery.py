@@ -80,7 +80,7 @@ def test_test_gen_publishes_what_it_measured(shop):
     shop.script(other=act({SHIPPING_TESTS: EXACT}))
     shop.say("/attractor run test-gen Cover the shipping costs.")
     assert (shop.pull.draft, shop.file(SHIPPING_TESTS)) == (False, EXACT)
-    for words in ("3 times in 3", "runs 5 more lines", "faults that code planted"):
+    for words in ("in each of 3 runs", "runs 5 more lines", "faults that code planted"):
         assert words in shop.pull.body
 
 

@@ -71,8 +71,8 @@ async def unrun_changes(inquiry: Inquiry, tree: str) -> str:
     measurable = (await lab.suite()).measures or work.settings.coverage
     trial, lines = await lab.lines(tree) if measurable else (None, {})
     changed = [path for path in await work.store.layer(base, tree) if is_source(path)]
-    unknown = any(UNKNOWN in lines.get(path, {}) for path in changed)
-    if unknown or not (trial and trial.exit_code is not None and lines):
+    unknown = any(UNKNOWN in lines.get(path, {}) for path in changed) or _kinds(changed) - _kinds(lines)
+    if unknown or not (changed and trial and trial.exit_code is not None):
         return "Whether the tests run the changed lines could not be measured."
     unrun = {}
     for path in changed:
@@ -81,7 +81,7 @@ async def unrun_changes(inquiry: Inquiry, tree: str) -> str:
         idle = (n for hunk in hunks for n in hunk if path not in lines or lines[path].get(n) is False)
         if numbers := await _code_among(work, tree, path, idle):
             unrun[path] = numbers
-    return f"No test runs these changed lines, so read them: {_places(unrun)}." if unrun else ""
+    return f"No test was seen to run these changed lines, so read them: {_places(unrun)}." if unrun else ""
 
 
 async def only_in(work: Work, one: Lines, other: Lines) -> dict[str, list[int]]:
@@ -104,6 +104,10 @@ def spans(numbers: Iterable[int]) -> str:
     runs = [[number for _, number in group] for _, group in groups]
     named = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
     return ", ".join(named[:_MOST_SPANS]) + (", …" if named[_MOST_SPANS:] else "")
+
+
+def _kinds(paths: Iterable[str]) -> set[str]:
+    return {PurePosixPath(path).suffix for path in paths}
 
 
 def _places(lines: Mapping[str, list[int]]) -> str:
@@ -131,7 +135,7 @@ async def _at_base(inquiry: Inquiry) -> Lines:
 
 async def _unloaded(work: Work, lines: Lines) -> list[str]:
     """The source files that no test loads, in the languages of those that were measured."""
-    kinds = {PurePosixPath(path).suffix for path in lines}
+    kinds = _kinds(lines)
     return [
         path
         for path in await work.store.paths(work.ground.base)

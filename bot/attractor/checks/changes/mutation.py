@@ -32,12 +32,14 @@ _ANYWHERE: list[_Rule] = [
 _PYTHON: list[_Rule] = [
     (r"\b(?:and|or|is not|not in|is)\b", _OPPOSITES.__getitem__),
     (r"^\s*(?:el)?if (.+):\s*$", "not ({})".format),
-    (r"^\s*return (?!None\b)(.*\S)", lambda _: "None"),
+    (r"^\s*return (?!None\b|False\b)(.*\S)", lambda _: "None"),
+    (r"^\s*return (None)\s*$", lambda _: "True"),
     (r"^\s*(raise\b.*\S|[\w.]+\(.*\)|\w+[.\[][\w.\[\]\0]* = .*[^,\s])\s*$", lambda _: "pass"),
 ]
 _BRACES: list[_Rule] = [(r"\bif (.+) \{\s*$", "(!({}))".format)]
 _SCRIPT: list[_Rule] = [
-    (r"\breturn (?!undefined\b|null\b)([^;]*[^;\s])(?=;?\s*$)", lambda _: "undefined"),
+    (r"\breturn (?!undefined\b|null\b|false\b)([^;]*[^;\s])(?=;?\s*$)", lambda _: "undefined"),
+    (r"\breturn (undefined|null)(?=;?\s*$)", lambda _: "true"),
     (r"^\s*(throw\b.*\S|(?:await )?[\w$.]+\(.*\);|this\.[\w$.]+ = .*;)\s*$", lambda _: ";"),
 ]
 _GO: list[_Rule] = [(r"^\s*return (?:.*, )?(err|(?:errors|fmt)\.\w+\(.*\))\s*$", lambda _: "nil")]

@@ -47,4 +47,6 @@ async def new_tests(inquiry: Inquiry) -> Outcome:
     inquiry.patch = await taken_out(inquiry, await work.tests_tree())
     count = "1 new test passes" if len(added) == 1 else f"{len(added):,} new tests pass"
     untouched = " Nothing but tests has changed." if alone else ""
-    return await inquiry.holds("new_tests", tree, f"{count}, {runs} times in {runs}.{untouched}")
+    return await inquiry.holds(
+        "new_tests", tree, f"{count}{f' in each of {runs} runs' * (runs > 1)}.{untouched}"
+    )

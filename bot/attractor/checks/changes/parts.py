@@ -101,7 +101,7 @@ async def merge(inquiry: Inquiry) -> Outcome:
         reason = "\n".join(["Not every part is in.", *said])
         outcome = await inquiry.refuted("parts", merged, reason, "" if is_last else "rebuild")
     else:
-        inquiry.remarks += titles.values()
+        inquiry.remarks += [f"Part {number}: {part.title}." for number, part in enumerate(plan.parts, 1)]
         count = (
             f"{len(titles)} parts were built apart, and merged"
             if len(titles) > 1

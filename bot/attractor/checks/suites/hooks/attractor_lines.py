@@ -36,10 +36,13 @@ def install(root: str, reports: str) -> None:
         return path.startswith(f"{root}/") and _INSTALLED.isdisjoint(path[len(root) :].split("/"))
 
     def announce(tree: ast.AST, path: str) -> dict[str, range]:
+        path = path[len(root) + 1 :]
         spans = _mark(tree, path)
         owed.update((key, _record(path, span, 1)) for key, span in spans.items())
+        lines = [line for span in spans.values() for line in span]
         with suppress(OSError):
-            _write(descriptor, _record(path, [line for span in spans.values() for line in span], 0))
+            # A module with no statement has been loaded all the same.
+            _write(descriptor, _record(path, lines, 0) if lines else _record(path, [1], 1))
         return spans
 
     def marked_code(loader: Any, name: str) -> Any:

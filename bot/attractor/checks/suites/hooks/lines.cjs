@@ -1,12 +1,13 @@
 // Reports, as LCOV, which of the project's lines run in this process or thread. V8 counts, and source maps
 // lead back from what a runner has compiled.
 "use strict";
-const { appendFileSync, readFileSync } = require("fs");
+const { createHash } = require("crypto");
+const { existsSync, readFileSync, writeFileSync } = require("fs");
 const { Session } = require("inspector");
 const { SourceMap } = require("module");
 const path = require("path");
 const { fileURLToPath } = require("url");
-const { isMainThread, MessagePort, threadId } = require("worker_threads");
+const { isMainThread, MessagePort } = require("worker_threads");
 const plan = require("./plan.json");
 
 const session = new Session();
@@ -20,9 +21,19 @@ function ask(method, parameters) {
   return answer;
 }
 
-const write = (text) => appendFileSync(`${plan.lines}/node-${process.pid}-${threadId}`, text);
 const fileOf = (url) => (url.startsWith("file:") ? fileURLToPath(url) : url.replace(/\?.*/, ""));
 const isOwn = (file) => file.startsWith(`${plan.root}/`) && !file.includes("/node_modules/");
+
+// A runner loads a module anew for each test file, so a report is named by its text and kept once.
+function write(places, count) {
+  const records = places.map(({ file, line }, at) => {
+    const opening = at && places[at - 1].file === file ? "" : `SF:${file}\n`;
+    return `${opening}DA:${line},${count}\n`;
+  });
+  const text = records.join("");
+  const report = `${plan.lines}/${createHash("sha256").update(text).digest("hex")}`;
+  if (!existsSync(report)) writeFileSync(report, text);
+}
 
 function mapOf({ file, sourceMapURL }) {
   const [, inline] = /^data:[^,]*base64,(.*)/.exec(sourceMapURL) || [];
@@ -56,17 +67,17 @@ function linesOf(script) {
   source.split("\n").forEach((text, row) => {
     for (const { index } of text.matchAll(/[\w$]+/g)) {
       const [file, line, column] = origin(row, index) || [];
-      const key = `SF:${file}\nDA:${line + 1}`;
-      if (file && !(lines.has(key) && lines.get(key).column <= column)) lines.set(key, { column, at: start + index });
+      const known = lines.get(`${file}:${line}`);
+      if (!file || (known && known.column <= column)) continue;
+      lines.set(`${file}:${line}`, { file, line: line + 1, column, at: start + index });
     }
     start += text.length + 1;
   });
-  return { lines, length: source.length };
+  return { lines: [...lines.values()], length: source.length };
 }
 
 function report(script, functions) {
-  const isNew = !script.lines;
-  if (isNew) Object.assign(script, { idle: new Map() }, linesOf(script));
+  if (!script.lines) write(Object.assign(script, { idle: new Map() }, linesOf(script)).lines, 0);
   // Each count is since the last, and V8 leaves out most functions that haven't run in that time.
   for (const [whole] of functions.map((one) => one.ranges)) {
     script.idle.set(`${whole.startOffset}-${whole.endOffset}`, { ...whole, count: 0 });
@@ -75,10 +86,8 @@ function report(script, functions) {
   ranges.sort((one, other) => one.startOffset - other.startOffset || other.endOffset - one.endOffset);
   const ran = new Uint8Array(script.length);
   for (const { startOffset, endOffset, count } of ranges) ran.fill(count ? 1 : 0, startOffset, endOffset);
-  const news = [...script.lines].filter(([, { at }]) => isNew || ran[at]);
-  for (const [key, { at }] of news) if (ran[at]) script.lines.delete(key);
-  const text = news.map(([key, { at }]) => `${key},${ran[at]}\n`).join("");
-  if (text) write(text);
+  write(script.lines.filter(({ at }) => ran[at]), 1);
+  script.lines = script.lines.filter(({ at }) => !ran[at]);
 }
 
 function flush() {
@@ -87,7 +96,7 @@ function flush() {
     try {
       if (scripts.has(scriptId)) report(scripts.get(scriptId), functions);
     } catch {
-      write(`SF:${scripts.get(scriptId).file}\nDA:0,1\n`); // it ran, and which of its lines did is unknown
+      write([{ file: scripts.get(scriptId).file, line: 0 }], 1); // it ran, and which of its lines did is unknown
       scripts.delete(scriptId);
     }
   }
