@@ -45,10 +45,10 @@ outputs:
       the issue lane. clean, drifted or incomplete for a drift review. skipped or failed for any.
     value: ${{ steps.bot.outputs.result }}
   findings:
-    description: How many findings stand. Empty if no review ran.
+    description: How many findings stand, with those of earlier reviews. Empty if no review ran.
     value: ${{ steps.bot.outputs.findings }}
   cost-usd:
-    description: What the run cost. Empty if nothing ran, or if a model has no known price.
+    description: What the job's runs cost. Empty if nothing ran, or if a model has no known price.
     value: ${{ steps.bot.outputs.cost-usd }}
   review-url:
     description: The review that this job posted, or a drift review's tracking issue.

@@ -3,7 +3,7 @@ name: Attractor
 
 on:
   pull_request:
-    types: [opened, synchronize, reopened, ready_for_review, closed]
+    types: [opened, synchronize, reopened, ready_for_review, edited, closed]
   pull_request_review_comment:
     types: [created]
   merge_group:
@@ -29,6 +29,7 @@ jobs:
     if: >-
       github.event_name == 'merge_group'
       || (((github.event_name == 'pull_request' && github.event.action != 'closed'
+      && (github.event.action != 'edited' || github.event.changes.base)
       && !github.event.pull_request.draft)
       || (github.event_name == 'pull_request_review_comment' && github.event.sender.type != 'Bot'
       && github.event.comment.in_reply_to_id

@@ -86,10 +86,12 @@ def _tell_the_runner(report: "Report", environment: Mapping[str, str]) -> None:
 
     result = report.result
     reviewed = bool(result and result.coverage) or report.ending in ("reviewed", "incomplete")
+    standing = len(result.findings) if result and report.findings is None else report.findings
+    usage = report.usage or (result.usage if result else None)
     outputs = {
         "result": report.ending,
-        "findings": len(result.findings) if result and reviewed else "",
-        "cost-usd": f"{result.usage.usd:.4f}" if result and not result.usage.unpriced else "",
+        "findings": standing if result and reviewed else "",
+        "cost-usd": f"{usage.usd:.4f}" if usage and not usage.unpriced else "",
         "review-url": report.url if reviewed else "",
         "pull-request-url": report.pull_url,
         "run-directory": result.directory if result else "",

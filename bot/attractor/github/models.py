@@ -28,6 +28,7 @@ class Payload(_Partial):
         bool, BeforeValidator(lambda body: body is True or "/attractor" in str(body).lower())
     ] = Field(False, validation_alias=AliasPath("comment", "body"))
     in_reply_to: int | None = Field(None, validation_alias=AliasPath("comment", "in_reply_to_id"))
+    former_base: str = Field("", validation_alias=AliasPath("changes", "base", "ref", "from"))
     queued_ref: str = Field("", validation_alias=AliasPath("merge_group", "head_ref"))
     queued_commit: str = Field("", validation_alias=AliasPath("merge_group", "head_sha"))
     named: Annotated[str, BeforeValidator(lambda given: str(given or "").strip())] = Field(
@@ -127,7 +128,19 @@ class Pull(_Partial):
         return self.head_repository != self.repository
 
 
+class PostedComment(_Partial):
+    """One beside the code, at the place where it was made."""
+
+    review: int | None = Field(validation_alias="pull_request_review_id")
+    body: str
+    path: str
+    hunk: str = Field(validation_alias="diff_hunk")
+    first_line: int | None = Field(None, validation_alias="original_start_line")
+    last_line: int | None = Field(None, validation_alias="original_line")
+
+
 class PostedReview(_Partial):
+    id: int
     author: str = Field("ghost", validation_alias=AliasPath("user", "login"))
     body: str | None = None
     state: str

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from attractor.github.api import Api, Forbidden, NoAnswer, Rejected
 from attractor.github.markers import read_marker
-from attractor.github.models import DraftReview, InlineComment, PostedReview, Pull, Remark
+from attractor.github.models import DraftReview, InlineComment, PostedComment, PostedReview, Pull, Remark
 from attractor.github.threads import Threads
 from attractor.record.faults import Fault
 
@@ -109,6 +109,13 @@ class Pulls:
             if read_marker("review", review.body) and await self._api.is_us(review.author):
                 ours.append(review)
         return ours
+
+    async def inline_comments(self, pull: Pull) -> list[PostedComment]:
+        items = self._api.pages(f"/pulls/{pull.number}/comments")
+        return [PostedComment.model_validate(item) async for item in items]
+
+    async def edit_review(self, pull: Pull, review: PostedReview, body: str) -> None:
+        await self._api.repeatable("PUT", f"/pulls/{pull.number}/reviews/{review.id}", {"body": body})
 
     async def check_may_review(self, pull: Pull) -> None:
         """Raises Forbidden if a review would be refused.

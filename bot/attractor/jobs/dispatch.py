@@ -13,7 +13,7 @@ _COMMENT_EVENTS = ("issue_comment", "pull_request_review", *_THREAD_EVENTS)
 _CHECK_EVENTS = ("workflow_run", "check_run")
 _QUEUED = re.compile(r".*gh-readonly-queue/.*/pr-(\d{1,10})-[0-9a-f]+")
 _NEWS = {
-    "pull_request": ("opened", "synchronize", "reopened", "ready_for_review", "closed"),
+    "pull_request": ("opened", "synchronize", "reopened", "ready_for_review", "edited", "closed"),
     "pull_request_review_comment": ("created",),
     "pull_request_review_thread": ("resolved", "unresolved"),
     "merge_group": ("checks_requested",),
@@ -71,6 +71,8 @@ def is_news(event: str, payload: Payload) -> bool:
             return payload.has_command
         case "pull_request_review_comment":
             return payload.in_reply_to is not None
+        case "pull_request" if payload.action == "edited" and not payload.former_base:
+            return False
         case "pull_request":
             return payload.action == "closed" or not payload.draft
     return True

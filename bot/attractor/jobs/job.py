@@ -11,6 +11,7 @@ from attractor.github.models import DraftReview
 from attractor.record.events import Listener
 from attractor.record.faults import Fault
 from attractor.record.result import Result
+from attractor.record.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class Report:
     pull_url: str = ""
     fault: Fault | None = None
     """What kept it from publishing."""
+    findings: int | None = None
+    """How many stand, where that takes in more than `result`."""
+    usage: Usage | None = None
+    """Of all its runs, where there can be several."""
 
 
 def skip(reason: str) -> Report:

@@ -138,6 +138,13 @@ class Result:
         return owed
 
     @property
+    def stalled(self) -> bool:
+        """A review's first part was more than its budget or its turns could cover."""
+        first = self._rounds[1] if len(self._rounds) > 1 else []
+        cut_short = any(stage.status is Status.PARTIAL_SUCCESS for stage in _unfinished(first))
+        return cut_short or (self.out_of_budget and len(self._rounds) == 2)
+
+    @property
     def work(self) -> Dossier:
         """For a run that changes code: its definition of done, its proofs and its commits."""
         return Dossier.of(self.proposals)

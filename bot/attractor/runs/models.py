@@ -1,6 +1,7 @@
 """Which model each node gets."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from attractor.llm.providers import NAMES, NoKey, connect, default_model, find_e
 from attractor.record.entries import Choices
 from attractor.record.events import Notice
 from attractor.record.faults import Fault, Outage
+from attractor.runs.pipelines import Pipeline
 from attractor.runs.settings import Settings
+from attractor.runs.sources import Shelf
 from attractor.workers.coding import is_optional
 from attractor.workers.programs.choice import asks_a_model
 from attractor.workspace.in_place import root_around
@@ -113,13 +116,26 @@ class Models:
         return f"{provider or provider_of(name) or _provider(default) or 'openai'}/{name}"
 
 
-def unknown_roles(nodes: Iterable[Node], settings: Settings) -> list[str]:
-    roles = sorted({role for node in nodes if asks_a_model(node) for role in (node.id, *node.classes)})
+def unknown_roles(nodes: Iterable[Node], settings: Settings, shelf: Shelf) -> list[str]:
+    """`models` serves every pipeline. The others are read only for a name that this one lacks."""
+    roles = _roles(nodes)
+    unknown = settings.models.keys() - roles
+    for name in shelf.names() if unknown else ():
+        file = f"{name}.dot"
+        with suppress(Fault):
+            if any(role in (shelf.read(file) or "") for role in unknown) and (
+                other := Pipeline.load(shelf, file)
+            ):
+                unknown -= _roles(other.reachable)
+    here = ", ".join(sorted(roles))
     return [
-        f'`models` names "{role}", which is no role in this pipeline. Its roles are {", ".join(roles)}.'
-        for role in settings.models
-        if role not in roles
+        f'`models` names "{role}", which is no role in any pipeline. In this one they are {here}.'
+        for role in sorted(unknown)
     ]
+
+
+def _roles(nodes: Iterable[Node]) -> set[str]:
+    return {role for node in nodes if asks_a_model(node) for role in (node.id, *node.classes)}
 
 
 def _provider(model: str | None) -> str:

@@ -15,7 +15,7 @@ from attractor.runs.children import known_children, needs_param, place_of
 from attractor.runs.models import Models, unknown_roles
 from attractor.runs.pipelines import Pipeline
 from attractor.runs.plan import Plan
-from attractor.runs.sources import Folder
+from attractor.runs.sources import Folder, Shelf
 from attractor.workers.coding import is_optional
 from attractor.workers.programs.choice import PROGRAMS, asks_a_model, worker_of
 from attractor.workers.programs.clearance import Programs
@@ -39,7 +39,8 @@ def preflight(plan: Plan, types: Mapping[str, NodeType], models: Models) -> Clea
     for child in children:
         warnings += [item.describe(child.file) for item in child.check(types, extensions.lint_rules)]
     if plan.choices.review and root.graph.of_type("review.diff"):
-        warnings += unknown_roles(root.reachable, plan.trusted.settings)
+        warnings += unknown_roles(root.reachable, plan.trusted.settings, Shelf(plan.trusted.files))
+        warnings += _untold(plan)
     elif not plan.choices.review:
         warnings += _unused_params(plan, [root, *children])
     nodes = [node for pipeline in (root, *children) for node in pipeline.reachable]
@@ -105,6 +106,18 @@ def _unused_params(plan: Plan, pipelines: list[Pipeline]) -> Iterator[str]:
             }
             if hint := did_you_mean(name, used - plan.params.keys()):
                 yield f'Nothing names the param "{name}".{hint}'
+
+
+def _untold(plan: Plan) -> Iterator[str]:
+    """A repository's own prompts may be older than what a review has to tell its reviewers."""
+    scope, settings = plan.subject.scope, plan.trusted.settings.review
+    needed = {
+        "review.history": (scope.earlier, "what has been posted already"),
+        "review.instructions": (settings.instructions or settings.language, "your instructions and language"),
+    }
+    for name, (there, what) in needed.items():
+        if there and not _mentions(plan.pipeline, name):
+            yield f"No prompt names ${{{name}}}, so reviewers are not told {what}. Add it to their brief."
 
 
 def _mentions(pipeline: Pipeline, name: str) -> bool:

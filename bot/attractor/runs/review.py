@@ -1,15 +1,18 @@
 """The inputs of a review."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from attractor.checks.prose import visible_text
 from attractor.checks.review.findings import lines_at
+from attractor.checks.review.fingerprints import Lines
 from attractor.checks.review.known import Known, Recalled
 from attractor.checks.review.scope import Scope
+from attractor.checks.review.skipping import is_unreadable, why_skipped
 from attractor.checks.subject import Subject
 from attractor.record.faults import Fault
 from attractor.runs.directory import new_run_directory
@@ -62,6 +65,10 @@ async def reviewing(
     )
     settings = plan.trusted.settings
     scope = Scope(files, starts, last.head if last else "", made, earlier, settings.review)
+    if last and files:
+        whole = await _passed_over(repository, change, last, scope, plan.trusted.commit)
+        starts = {path: line for path, line in starts.items() if path not in whole}
+        scope = replace(scope, files=files | whole, starts=starts)
     return replace(
         plan,
         params={**plan.params, "base": base, "head": head, "description": visible_text(description)},
@@ -77,13 +84,36 @@ async def _unread(
     owed = last.owed([*change.files, *(file.old_path for file in files.values())])
     for path, whole in change.files.items():
         news = files.get(path)
-        if (line := owed.get(news.old_path if news else path)) is None:
+        if (line := owed.get(path, owed.get(news.old_path) if news else None)) is None:
             continue
         if last.base != change.base and whole.status != "added":
             line = 0  # the base may have moved its lines
         starts[path] = min([line, *(hunk.lines.start for hunk in news.hunks)] if news else [line])
         files[path] = whole
     return files, starts
+
+
+async def _passed_over(
+    repository: Repository, change: Change, last: Reviewed, scope: Scope, trusted: str
+) -> dict[str, FileDiff]:
+    """The files that were skipped or unreadable then, and are not now. All of their change is new."""
+    before = await Change.between(repository, last.base, last.head)
+    was = {
+        path: earlier
+        for path, news in scope.files.items()
+        if path in change.files and (earlier := before.files.get(path) or before.files.get(news.old_path))
+    }
+    before = replace(before, files={file.path: file for file in was.values()})
+    then = replace(scope, provenance=await provenance(repository, before, trusted))
+
+    def is_read(file: FileDiff, scope: Scope) -> bool:
+        return not (why_skipped(file, scope) or is_unreadable(file, scope))
+
+    return {
+        path: change.files[path]
+        for path, earlier in was.items()
+        if not is_read(earlier, then) and is_read(change.files[path], scope)
+    }
 
 
 async def _recalled(
@@ -94,13 +124,29 @@ async def _recalled(
     by_path = defaultdict(list)
     for one in known:
         by_path[one.path].append(one)
-    recalled = []
+    recalled, shown = [], cache(partial(_shown, unread))
     for path, together in by_path.items():
         now, lines = path, await lines_at(repository, change.head, path)
-        if lines is None and path in renames:
-            now, lines = renames[path], await lines_at(repository, change.head, renames[path])
+        if lines is None and (moved := renames.get(path) or _new_home(together, shown())):
+            now, lines = moved, await lines_at(repository, change.head, moved)
         recalled += [Recalled.of(one, now, lines, change.tree) for one in together]
-    return recalled
+    # Reviewers are told of only so many, and one of these counts as fixed unless they report it again.
+    return sorted(recalled, key=lambda one: not (one.known.state == "open" and one.found is None))
+
+
+def _shown(files: Mapping[str, FileDiff]) -> dict[str, Lines]:
+    return {
+        path: Lines([line[1:] for hunk in file.hunks for number, line in hunk.numbered() if number])
+        for path, file in files.items()
+    }
+
+
+def _new_home(findings: Sequence[Known], shown: Mapping[str, Lines]) -> str | None:
+    """The file that now has most of their lines. A diff of the change shows no rename that its base made."""
+    held = Counter(
+        path for path, lines in shown.items() for one in findings if lines.find(one.fingerprint, one.line)
+    )
+    return max(held, key=held.__getitem__, default=None)
 
 
 async def reviewing_branch(plan: Plan) -> Plan:

@@ -9,7 +9,7 @@ from attractor.views import figures
 from attractor.views.evidence import evidence_line
 from attractor.views.lines import Line, Span
 
-_INTERNAL = {"kind", "merged_into", "earlier", "part"}
+_INTERNAL = {"kind", "merged_into", "part"}
 _COLOURS = {"high": "bold red", "medium": "bold yellow", "low": "bold cyan"}
 
 
@@ -56,7 +56,7 @@ def review_as_data(result: Result) -> dict[str, object]:
         "reason": result.reason,
         "findings": [finding.model_dump(exclude={*_INTERNAL, "dropped"}) for finding in result.findings],
         "dropped": [finding.model_dump(exclude=_INTERNAL) for finding in result.dropped],
-        "coverage": coverage and coverage.model_dump(include={"shown", "skipped", "unread"}),
+        "coverage": coverage and coverage.model_dump(include={"shown", "skipped", "unread", "since"}),
         "stages": [
             asdict(stage) | {"node": stage.node, "usage": stage.usage.model_dump()} for stage in result.stages
         ],

@@ -7,7 +7,7 @@ from dataclasses import replace
 from attractor.workspace.diff import Change, FileDiff, Hunk, compared, in_batches
 from attractor.workspace.repository import Repository
 
-_EDIT = re.compile(r"(?:^[-+].*\n?)+", re.MULTILINE)
+_EDIT = re.compile(r"((?:^[-+].*\n?)+)", re.MULTILINE)
 
 
 async def altered(repository: Repository, change: Change, base: str, head: str) -> dict[str, FileDiff]:
@@ -30,7 +30,7 @@ async def altered(repository: Repository, change: Change, base: str, head: str) 
 
 
 def _new_hunks(now: FileDiff, before: FileDiff | None) -> FileDiff | None:
-    if before is None or now.binary:
+    if before is None or now.binary or (now.modes[1] != before.modes[1] and now.modes[0] == before.modes[0]):
         return now
     was, made = _edits(*before.hunks), _edits(*now.hunks)
     if was == made:
@@ -42,5 +42,12 @@ def _new_hunks(now: FileDiff, before: FileDiff | None) -> FileDiff | None:
     return replace(now, hunks=tuple(hunk for hunk in now.hunks if _edits(hunk) & new))
 
 
-def _edits(*hunks: Hunk) -> Counter[str]:
-    return Counter(edit.rstrip("\n") for hunk in hunks for edit in _EDIT.findall(hunk.body))
+def _edits(*hunks: Hunk) -> Counter[tuple[str, str, str]]:
+    """Each between the nearest lines that are not blank, since the same edit in another place is another."""
+    edits: Counter[tuple[str, str, str]] = Counter()
+    for hunk in hunks:
+        runs = _EDIT.split(hunk.body)
+        for above, edit, below in zip(runs[::2], runs[1::2], runs[2::2], strict=False):
+            before, after = above.strip().rpartition("\n")[2], below.strip().partition("\n")[0]
+            edits[before.strip(), edit.rstrip("\n"), after.strip()] += 1
+    return edits

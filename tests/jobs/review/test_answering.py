@@ -43,6 +43,17 @@ def test_a_strangers_reply_costs_nothing(pr, models):
     assert models.requests == []
 
 
+@pytest.mark.campaign
+def test_a_thread_that_cannot_be_answered_does_not_hold_up_the_next(pr, hub):
+    def answer(request):
+        return Say("No.", stop="refusal") if "Fault5" in request.prompt else Say("Because.", [DONE])
+
+    pr.push(bugs=[[finding(6)]])
+    hub.reply_in_thread(pr.pull, hub.threads(pr.pull)[1], "And why?", "octocat")
+    pr.reply("Why?", code=1, second_look=[answer])
+    assert [thread[-1].rpartition("\n")[2] for thread in pr.comments] == ["Why?", "Because."]
+
+
 def test_an_answer_that_failed_stays_owed(pr):
     assert "still unanswered" in pr.reply("Why?", code=1, second_look=[Refuse(500)] * 9).stderr
     pr.ask(second_look=[Say("Because.", [DONE])])

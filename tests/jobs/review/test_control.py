@@ -1,7 +1,10 @@
 """The settings under `review:`, forks, and the check run."""
 
+import re
+
 import pytest
 
+from attractor.checks.review.settings import ReviewSettings
 from tests.reviewers import AFTER, BEFORE, DONE, finding, results, role
 from tests.standins.models import Call, Refuse, Say
 
@@ -100,6 +103,17 @@ def test_the_check_fails_while_a_severe_finding_is_open_and_also_in_the_merge_qu
     assert queued() == "failure"
 
 
+def test_a_finding_with_no_thread_is_dismissed_by_the_id_that_the_check_gives(pr, hub):
+    pr.open("review: {check: high}")
+    pr.review(bugs=[[finding(108)]])
+    [name] = re.findall(r"^- `(\w{10})`", pr.checks[-1]["output"]["summary"], re.MULTILINE)
+    pr.ask(f"/attractor review dismiss {'0' * 10}", code=1)
+    assert "has no finding 0000000000" in hub.comments(pr.pull)[-1]["body"]
+    pr.ask(f"/attractor review dismiss `{name}` It is meant.")
+    pr.push(bugs=[[finding(108)]])
+    assert [check["conclusion"] for check in pr.checks] == ["failure", "success", "success"]
+
+
 def test_a_check_that_may_not_be_reported_fails_the_job_and_keeps_the_review(pr, hub, runner):
     runner.token = hub.token()
     pr.open("review: {check: high}")
@@ -159,3 +173,21 @@ def test_multi_lens_review_works_through_one_gateway_and_names_a_key_if_there_is
     assert (len(models.requests), "Found by" in pr.comments[0][0]) == (5, False)
     runner.variables = {}
     assert "ANTHROPIC_API_KEY" in pr.push(code=1).stderr
+
+
+def test_only_a_role_that_no_pipeline_has_gets_a_warning(pr):
+    pr.open("models: {fixer: openai/gpt-4o, read: openai/gpt-4o, secuirty: openai/gpt-4o}")
+    assert re.findall(r'`models` names "(\w+)"', pr.review().stderr) == ["secuirty"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "remedy"),
+    [
+        ("src/**, lib/**", "one glob an item"),
+        ("src/**\nlib/**\n", "one glob an item"),
+        ("src/**.py", "src/**/*.py"),
+    ],
+)
+def test_a_filter_that_would_leave_out_more_than_it_seems_to_is_refused(typed, remedy):
+    with pytest.raises(ValueError, match=re.escape(remedy)):
+        ReviewSettings.model_validate({"paths": typed})

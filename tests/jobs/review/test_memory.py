@@ -4,6 +4,7 @@ import pytest
 
 from attractor.jobs.review.notes import ReviewNote
 from tests.reviewers import AFTER, BEFORE, DONE, drop, finding, results
+from tests.standins.github import reviews
 from tests.standins.models import Call, Refuse
 
 TWO_FAULTS = AFTER.replace("value_60 = 60\n", "value_60 = None + 1\n")
@@ -131,8 +132,11 @@ def test_a_shared_thread_is_resolved_only_when_all_of_its_findings_are_fixed(pr)
     pr.push(second_look=[drop("Misleading name")])
     assert pr.pull.resolved == set()
     assert f"**Fixed as of {pr.pull.head[:7]}:** Misleading name" in pr.comments[0][0]
+    [[(_, opening)]] = reviews.threads(pr.pull).values()
+    reviews.edit(opening, opening.posted["body"].replace("\n", "\r\n"))  # as an edit in the browser does
     pr.push({"app.py": BEFORE + "more = 1\n"})
     assert (len(pr.pull.resolved), pr.comments[0][0].count("Fixed as of")) == (1, 1)
+    assert "Input5 breaks." in pr.comments[0][0]
 
 
 @pytest.mark.parametrize("how", ["resolved", "thumbs down"])

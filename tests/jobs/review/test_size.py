@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.reviewers import DONE, finding, role
-from tests.standins.models import Refuse, Say
+from tests.standins.models import Call, Refuse, Say
 
 
 def lines(name, count):
@@ -63,6 +63,18 @@ def test_a_file_of_20001_lines_is_read_over_several_reviews_and_the_small_change
         pr.ask()
         seen += parts(models)
     assert sorted(map(int, re.findall(r"\+v_(\d+) =", "".join(seen)))) == list(range(20_001))
+
+
+@pytest.mark.campaign
+def test_a_part_that_is_too_much_for_a_reviewer_is_halved_for_the_next_review(pr, models):
+    def manages_little(request):
+        much = len(files_in(request.prompt)) > 3
+        return [Call("report_outcome", {"status": "partial_success"})] if much else [DONE]
+
+    pr.open(on_branch={f"module_{number}.py": lines("v", 100) for number in range(4)})
+    pr.review(1, bugs=[manages_little])
+    pr.ask(bugs=[manages_little])
+    assert (len(parts(models)) > 1, pr.said.startswith("No new findings")) == (True, True)
 
 
 @pytest.mark.campaign

@@ -96,6 +96,12 @@ def create_review(call):
     )
 
 
+def update_review(call):
+    review = _named_review(call)
+    reviews.edit_body(review, call.body["body"])
+    return payloads.review(call.hub, call.pull, review)
+
+
 def list_comments_of_review(call):
     review = _named_review(call)
     return call.page(review.comments, lambda each: payloads.legacy_comment(call.hub, call.pull, review, each))
@@ -186,6 +192,7 @@ ENDPOINTS = [
     ("GET", _PULL + "/reviews", list_reviews, "pull_requests=read"),
     ("POST", _PULL + "/reviews", create_review, "pull_requests=write"),
     ("GET", _PULL + "/reviews/{review_id}", get_review, "pull_requests=read"),
+    ("PUT", _PULL + "/reviews/{review_id}", update_review, "pull_requests=write"),
     ("GET", _PULL + "/reviews/{review_id}/comments", list_comments_of_review, "pull_requests=read"),
     ("POST", _PULL + "/requested_reviewers", request_reviewers, "pull_requests=write"),
     ("POST", _PULL + "/comments/{comment_id}/replies", reply_to_comment, "pull_requests=write"),

@@ -92,6 +92,11 @@ def edit(comment, body):
     comment.posted["body"] = body
 
 
+def edit_body(review, body):
+    _check_length(body)
+    review.body = body
+
+
 def anchor_at_head(pull, review, comment):
     """Returns where the comment stands in the pull's present diff, or None if it is outdated."""
     was = comment.anchor

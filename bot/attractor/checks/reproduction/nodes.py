@@ -55,6 +55,9 @@ class Reproductions:
         return {"review.proving": self._instructions}
 
     async def _instructions(self, visit: Visit) -> str:
+        tools = visit.node.attributes.get("tools", "").lower()
+        if tools and "prove_finding" not in tools and visit.run.journal.choices.may_run_code:
+            return ""  # a repository's own graph may use the shipped prompt without the tool
         return await instructions(visit.run.journal, self._subject.repository, self._lent)
 
     async def _prove(self, call: ProveFinding, desk: Desk) -> str:

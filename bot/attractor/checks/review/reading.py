@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from attractor.checks.review.layout import Piece, pieces, printable
 from attractor.checks.review.risk import in_reading_order
 from attractor.checks.review.scope import Scope
-from attractor.checks.review.skipping import has_cut_line, why_skipped
+from attractor.checks.review.skipping import is_unreadable, why_skipped
 from attractor.record.proposals import Coverage
 
 _MOST_LISTED = 60
+_LEAST_HALVED = 8_000
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,10 @@ class Reading:
         """`size` is that of a part, in characters."""
         skipped = {path: why for path, file in scope.files.items() if (why := why_skipped(file, scope))}
         files = [file for path, file in scope.files.items() if path not in skipped]
-        remaining = [file for file in files if file.status != "deleted"]
-        unreadable = tuple(file.path for file in remaining if file.binary or has_cut_line(file))
+        if scope.stalls:
+            halved = min(size, sum(file.size for file in files)) >> scope.stalls
+            size = max(halved, min(size, _LEAST_HALVED))
+        unreadable = tuple(file.path for file in files if is_unreadable(file, scope))
         groups = in_reading_order(
             (file for file in files if not file.binary or file.status == "deleted"), size
         )

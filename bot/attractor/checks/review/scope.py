@@ -18,5 +18,7 @@ class Scope:
     provenance: Mapping[str, str] = field(default_factory=dict)
     earlier: Sequence[Recalled] = ()
     settings: ReviewSettings = field(default_factory=ReviewSettings)
+    stalls: int = 0
+    """How often to halve a part, because earlier reviews did not get through their first."""
     affordable: bool = True
     """False if nothing may be spent. The review then only says what it leaves unread."""

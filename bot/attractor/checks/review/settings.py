@@ -1,5 +1,6 @@
 """The settings of a review."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
@@ -12,10 +13,13 @@ from attractor.record.section import Amount, Section
 
 def _plain(globs: list[str]) -> list[str]:
     for glob in globs:
-        if glob.startswith("!") or "{" in glob:
+        if re.search(r"^!|[{,\n]", glob):
             raise ValueError(
                 f'"{glob}" would match nothing. Use `paths` and `ignore`, with one glob an item.'
             )
+        if re.search(r"/\*\*[^/*]", glob):
+            deep = re.sub(r"/\*\*(?=[^/*])", "/**/*", glob)
+            raise ValueError(f'"{glob}" would match in one directory only. Write "{deep}".')
     return globs
 
 

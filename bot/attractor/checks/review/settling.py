@@ -44,6 +44,10 @@ class Settlement:
         return settlement
 
     @property
+    def standing(self) -> int:
+        return len(self.new) + len(self.withheld) + len(self.back) + len(self.still_open)
+
+    @property
     def to_remember(self) -> list[Known]:
         """What matters most comes first."""
         posted = (finding for finding in (*self.new, *self.withheld) if finding.fingerprint)

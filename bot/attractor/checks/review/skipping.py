@@ -42,6 +42,10 @@ def why_skipped(file: FileDiff, scope: Scope) -> str:
     return "binary" if file.binary and _BINARY.search(file.path) else ""
 
 
+def is_unreadable(file: FileDiff, scope: Scope) -> bool:
+    return file.status != "deleted" and (file.binary or has_cut_line(file)) and not why_skipped(file, scope)
+
+
 def has_cut_line(file: FileDiff) -> bool:
     return any(clip_line(line) != line for line in file.changed("+"))
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from attractor.checks.prose import visible_text
 from attractor.github.threads import Said, Threads
 from attractor.jobs.job import Report
+from attractor.jobs.review.charging import begin_on_account, charge
 from attractor.jobs.review.memory import Memory, OurThread
 from attractor.jobs.review.notes import AnswerNote
 from attractor.jobs.review.setting import Setting
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, Outage
 from attractor.record.questions import normal_label
-from attractor.runs.launch import begin
 from attractor.views.figures import counted
 from attractor.views.review import answer_text
 
@@ -21,9 +21,10 @@ _LONGEST_REPLY = 4_000
 
 
 async def answer_maintainers(setting: Setting) -> Report | None:
-    """None if nobody is waiting. Trouble here doesn't hold up a review."""
+    """None if nobody is waiting. Trouble in one thread holds up neither the others nor a review."""
     waiting = [(ours, ours.unanswered) for ours in setting.memory.threads if ours.unanswered]
     report, count = Report("answered", "", ok=True), 0
+    failure = None
     for ours, said in waiting[:_MOST_AT_ONCE]:
         if not setting.affordable:
             return replace(report, message="A reply is unanswered, as `review.max_usd` has been reached.")
@@ -31,8 +32,13 @@ async def answer_maintainers(setting: Setting) -> Report | None:
             report = await _answer(setting, ours, said, report)
         except Fault as fault:
             message = f"The reply of {said.author} is still unanswered. {fault}"
-            return replace(report, ending="failed", ok=False, message=message, fault=fault)
-        count += 1
+            failure = replace(report, ending="failed", ok=False, message=message, fault=fault)
+            if isinstance(fault, Outage):
+                break
+        else:
+            count += 1
+    if failure:
+        return replace(failure, unsaid=report.unsaid)
     return replace(report, message=f"Read the replies in {counted(count, 'thread')}.") if count else None
 
 
@@ -41,10 +47,14 @@ async def _answer(setting: Setting, ours: OurThread, said: Said, report: Report)
     plan = await setting.plan(
         [memory.known[name] for name in ours.note.ids if name in memory.known], name=PIPELINE
     )
-    result = await begin(replace(plan, params={**plan.params, "conversation": _conversation(ours)}))
+    result = await begin_on_account(
+        setting, replace(plan, params={**plan.params, "conversation": _conversation(ours)})
+    )
     usd = setting.cost_of(result)
     memory.usd += usd
+    setting.spent.append(result.usage)
     if not result.finished:
+        await charge(setting, result)
         raise result.fault or Fault(" ".join(stage.notes for stage in result.unfinished) or result.reason)
     withdrawn = tuple(finding.id for finding in result.dropped)
     silent = any(normal_label(stage.label) == "silent" for stage in result.stages) or not result.last_response

@@ -1,9 +1,8 @@
 """The check run that a repository may require, on a pull request and in a merge queue."""
 
-from attractor.checks.review.settings import ReviewSettings, at_least
+from attractor.checks.review.settings import at_least
 from attractor.github.api import Api
 from attractor.github.checks import Check, report_check
-from attractor.github.models import Pull
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Report, Runner, skip
 from attractor.jobs.review.memory import Memory
@@ -13,26 +12,29 @@ from attractor.views.figures import counted
 from attractor.views.review import check_summary
 
 
-def check_of(pull: Pull, memory: Memory, settings: ReviewSettings) -> Check | None:
+def check_of(setting: Setting) -> Check | None:
     """What is owed and unread never passes: padding a change would otherwise get it past the check."""
+    pull, memory, settings, current = setting.pull, setting.memory, setting.settings, setting.current
     if (floor := settings.check) is None:
         return None
-    last = memory.last
     failing = [one for one in memory.open if at_least(one.severity, floor)]
     summary = check_summary(failing, memory.link, memory.url)
     if failing:
         return Check("failure", f"{counted(len(failing), 'open finding')} at {floor} or above", summary)
-    if not last or last.head != pull.head:
-        if reason := only_on_request(pull, settings.when, last is not None):
+    if current is None:
+        if reason := only_on_request(pull, settings.when, memory.last is not None):
             return Check("neutral", f"{pull.head[:7]} was not reviewed: {reason.replace('`', '')}", summary)
         return Check("failure", f"{pull.head[:7]} has not been reviewed", summary)
-    if last.owed or not last.finished:
+    if current.owed or not current.finished:
         return Check("failure", "The review is incomplete", summary)
+    if current.unreadable:
+        # No review could ever read them, so to fail would block the pull request for good.
+        return Check("neutral", f"{counted(current.unreadable, 'file')} could not be read", summary)
     return Check("success", f"No open findings at {floor} or above", summary)
 
 
 async def report_the_check(setting: Setting, commit: str) -> Check | None:
-    check = check_of(setting.pull, setting.memory, setting.settings)
+    check = check_of(setting)
     if check and not setting.runner.dry_run:
         await report_check(setting.api, commit, check)
     return check

@@ -10,6 +10,7 @@ from attractor.github.issues import Issues
 from attractor.github.models import PostedReview, Pull
 from attractor.github.pulls import Pulls
 from attractor.github.threads import ReviewThread, Said, Threads
+from attractor.jobs.review.adopting import adopted
 from attractor.jobs.review.notes import AnswerNote, ReviewNote, ThreadNote
 
 
@@ -37,7 +38,10 @@ class Memory:
 
     @classmethod
     async def read(cls, api: Api, pull: Pull) -> "Memory":
-        memory = cls.of(await Pulls(api).our_reviews(pull))
+        reviews = await Pulls(api).our_reviews(pull)
+        memory = cls.of(reviews)
+        memory.known = await adopted(api, pull, reviews) | memory.known
+        memory.settle((name for note in memory.notes for name in note.dismissed), "dismissed")
         if memory.known:
             issues = Issues(api)
             # Without the threads, the markers alone still keep a finding from being posted again.

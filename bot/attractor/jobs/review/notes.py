@@ -13,6 +13,7 @@ from attractor.github.markers import read_marker, write_marker
 from attractor.record.stored import Stored
 
 MAX_OWED_FILES = 5_000
+MOST_STALLS = 4
 _MOST_PACKED = 20_000
 _MOST_UNPACKED = 1_000_000
 _SHORT = 4
@@ -51,6 +52,12 @@ class ReviewNote(_Note):
     known: str = ""
     """The findings that it posted, and the earlier ones whose state it changed. Compressed JSON."""
     capped: bool = False
+    unreadable: int = 0
+    """How many files of the whole change are neither skipped nor text that can be shown in full."""
+    stalls: int = Field(0, ge=0, le=MOST_STALLS)
+    """How often a first part has been too much for one review, since nothing was last owed."""
+    dismissed: tuple[str, ...] = ()
+    """The findings that a maintainer has set aside by command since."""
 
     def owing(self, owed: Mapping[str, int]) -> Self:
         if len(owed) > MAX_OWED_FILES:

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from attractor.github.models import Pull
 from attractor.record.faults import Fault
 
 _DEPENDABOT = "dependabot[bot]"
+_ID = re.compile("[0-9a-f]{10}")
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Request:
 
     everything: bool = False
     may_run: bool = False
+    dismissed: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, text: str, pull: Pull) -> "Request":
@@ -25,6 +28,10 @@ class Request:
                 "To let a fork's code run, give the full id of its present head: "
                 f"`/attractor review run {pull.head}`."
             )
+        if word == "dismiss":
+            if not (ids := tuple(takewhile(_ID.fullmatch, rest))):
+                raise Fault("Give a finding's id from the check run: `/attractor review dismiss ID`.")
+            return cls(dismissed=ids)
         return cls(everything=word in ("all", "full", "run"), may_run=word == "run")
 
 

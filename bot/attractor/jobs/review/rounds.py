@@ -1,8 +1,11 @@
 """The parts of a review job, in their order."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 from attractor.jobs.job import Report, skip
+from attractor.jobs.review.amending import dismiss
 from attractor.jobs.review.answering import answer_maintainers
 from attractor.jobs.review.checking import report_the_check
 from attractor.jobs.review.owing import Request, only_on_request
@@ -14,6 +17,8 @@ from attractor.record.faults import Fault
 
 async def make_the_rounds(setting: Setting, request: Request | None) -> Report:
     """Each part works from what GitHub holds, so the next job makes up for any that this one misses."""
+    if request and request.dismissed:
+        await dismiss(setting, request.dismissed)
     answered = await answer_maintainers(setting)
     report = _not_owed(setting, request) or await review_and_publish(setting, request or Request())
     if answered and report.ending == "skipped":
@@ -21,6 +26,9 @@ async def make_the_rounds(setting: Setting, request: Request | None) -> Report:
     elif answered:
         report = replace(report, unsaid=answered.unsaid, ok=report.ok and answered.ok)
         report = replace(report, message=f"{report.message} {answered.message}")
+        report = replace(report, fault=report.fault or answered.fault)
+    if setting.spent:
+        report = replace(report, usage=reduce(add, setting.spent))
     if setting.runner.dry_run:
         return report
     try:
@@ -33,10 +41,10 @@ async def make_the_rounds(setting: Setting, request: Request | None) -> Report:
 
 def _not_owed(setting: Setting, request: Request | None) -> Report | None:
     pull, last = setting.pull, setting.memory.last
-    if last and last.head == pull.head:
-        if request and (request.everything or last.owed or not last.finished):
+    if current := setting.current:
+        if request and (request.everything or current.owed or not current.finished):
             return None
-        if not last.finished:
+        if not current.finished:
             message = f"The review of {pull.head[:7]} did not finish. Comment `/attractor review` to go on."
             return Report("incomplete", message, ok=False)
         return skip(f"{pull.head[:7]} is already reviewed")

@@ -4,20 +4,21 @@ import asyncio
 from dataclasses import replace
 
 from attractor.checks.review.settling import Settlement
+from attractor.checks.review.skipping import is_unreadable
 from attractor.github.api import NoAnswer, Rejected
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Report
+from attractor.jobs.review.charging import begin_on_account, charge
 from attractor.jobs.review.draft import draft_review, review_text
 from attractor.jobs.review.memory import Memory
-from attractor.jobs.review.notes import ReviewNote
+from attractor.jobs.review.notes import MOST_STALLS, ReviewNote
 from attractor.jobs.review.owing import Request
 from attractor.jobs.review.setting import Setting
 from attractor.record import lock
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, Outage
 from attractor.record.journal import FILE_NAME, Journal
 from attractor.record.outcome import Status
 from attractor.record.result import Result
-from attractor.runs.launch import begin
 from attractor.runs.plan import Plan
 from attractor.runs.resuming import go_on
 from attractor.views.figures import counted, headline
@@ -26,11 +27,21 @@ _PAUSES = (1, 5, 15)
 
 
 async def review_and_publish(setting: Setting, request: Request) -> Report:
-    pull, memory = setting.pull, setting.memory
+    memory = setting.memory
     last = None if request.everything else await setting.last_reviewed()
     plan = await setting.plan(list(memory.known.values()), last, may_run=request.may_run)
     plan = replace(plan, params={**plan.params, "reviews": str(len(memory.notes))})
-    result = (setting.runner.recovered and await _recovered(plan)) or await begin(plan)
+    result = (setting.runner.recovered and await _recovered(plan)) or await begin_on_account(setting, plan)
+    setting.spent.append(result.usage)
+    report = await _publish(setting, plan, result)
+    # The server tries again after an outage, and then posts this same run.
+    if not (report.url or (setting.runner.name and isinstance(report.fault, Outage))):
+        await charge(setting, result)
+    return report
+
+
+async def _publish(setting: Setting, plan: Plan, result: Result) -> Report:
+    pull, memory = setting.pull, setting.memory
     text = review_text(setting, plan, result, Settlement.of(result, plan.subject.scope))
     gaps = "".join(
         f" {node} did not finish." for node in dict.fromkeys(one.node for one in result.unfinished)
@@ -43,15 +54,15 @@ async def review_and_publish(setting: Setting, request: Request) -> Report:
         result.finished,
         text.summary(),
         result,
+        findings=text.settlement.standing,
     )
     if not _worth_posting(result):
         near = " This pull request is near its cap, `review.max_usd`." if text.cap_usd else ""
         message = f"No review was posted. {_cause(result)}{near}"
         return replace(report, ending="failed", ok=False, message=message)
     if setting.runner.dry_run:
-        return replace(
-            report, unposted=draft_review(text, _note(setting, result, text.settlement), plan.subject.change)
-        )
+        note = _note(setting, plan, result, text.settlement)
+        return replace(report, unposted=draft_review(text, note, plan.subject.change))
     try:
         now = await Pulls(setting.api).get(pull.number)
         if now.head != pull.head or now.state != "open":
@@ -97,7 +108,7 @@ def _cause(result: Result) -> str:
     return " ".join(f"{stage.node} failed: {stage.notes}" for stage in result.unfinished)
 
 
-def _note(setting: Setting, result: Result, settlement: Settlement) -> ReviewNote:
+def _note(setting: Setting, plan: Plan, result: Result, settlement: Settlement) -> ReviewNote:
     # A pipeline that doesn't say what it read leaves nothing to go on from.
     base = setting.base if result.coverage else None
     note = ReviewNote(
@@ -106,6 +117,10 @@ def _note(setting: Setting, result: Result, settlement: Settlement) -> ReviewNot
         base=base,
         usd=setting.cost_of(result),
         capped=not setting.affordable and bool(result.owed),
+        stalls=min(plan.subject.scope.stalls + result.stalled, MOST_STALLS) if result.owed else 0,
+        unreadable=sum(
+            is_unreadable(file, plan.subject.scope) for file in plan.subject.change.files.values()
+        ),
     )
     return note.owing(result.owed).knowing(settlement.to_remember)
 
@@ -117,12 +132,12 @@ async def _post_once(setting: Setting, plan: Plan, result: Result) -> None:
         # GitHub can store a review and still answer 502, and a command's job may be at work too.
         now = Memory.of(await pulls.our_reviews(pull))
         meanwhile = now.notes[len(memory.notes) :]
-        if any(note.head == pull.head for note in meanwhile):
+        if any(note.head == pull.head and note.base in (None, setting.base) for note in meanwhile):
             url = now.url
             break
         others = [one for note in meanwhile for one in note.findings]
         settlement = Settlement.of(result, plan.subject.scope, others)
-        note, text = _note(setting, result, settlement), review_text(setting, plan, result, settlement)
+        note, text = _note(setting, plan, result, settlement), review_text(setting, plan, result, settlement)
         draft = draft_review(text, note, plan.subject.change if anchored else None)
         try:
             url = (await pulls.post_review(pull, draft)).url
@@ -135,8 +150,7 @@ async def _post_once(setting: Setting, plan: Plan, result: Result) -> None:
         except Rejected:
             if not draft.comments:
                 raise
-            anchored = (
-                False  # GitHub's diff can differ from git's, and it doesn't say which anchor it refused
-            )
+            # GitHub's diff can differ from git's, and it doesn't say which anchor it refused.
+            anchored = False
     for note in meanwhile:
         memory.add(note, url)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from attractor.checks.review.known import Known
 from attractor.checks.review.settings import ReviewSettings
@@ -11,10 +11,12 @@ from attractor.github.api import Api
 from attractor.github.models import Pull
 from attractor.jobs.job import Runner
 from attractor.jobs.review.memory import Memory
+from attractor.jobs.review.notes import ReviewNote
 from attractor.llm.providers import adapter_of, find_endpoint
 from attractor.record.entries import Choices
 from attractor.record.faults import Fault, Outage
 from attractor.record.result import Result
+from attractor.record.usage import Usage
 from attractor.runs.plan import REVIEW_CAPS, Plan
 from attractor.runs.review import Reviewed, review_plan, reviewing
 from attractor.runs.trusted import Trusted
@@ -35,6 +37,10 @@ class Setting:
     trusted: Trusted
     base: str
     """The merge base."""
+    commits: frozenset[str] = frozenset()
+    """The pull request's own. Listed only if the merge base has moved under a head that was reviewed."""
+    spent: list[Usage] = field(default_factory=list)
+    """By each of this job's runs."""
 
     @classmethod
     async def of(cls, runner: Runner, api: Api, pull: Pull, memory: Memory, may_spend: bool) -> "Setting":
@@ -45,7 +51,16 @@ class Setting:
             (await asyncio.gather(fetching, _load_the_likely_sdk(runner)))[0] if may_spend else await fetching
         )
         trusted = await Trusted.at(repository, tracking_ref(pull.default_branch))
-        return cls(runner, api, pull, memory, origin, trusted, base)
+        last, commits = memory.last, ""
+        if last and last.head == pull.head and last.base not in (None, base):
+            commits = await repository.git.text("rev-list", f"{base}..{pull.head}")
+        return cls(runner, api, pull, memory, origin, trusted, base, frozenset(commits.split()))
+
+    @property
+    def current(self) -> ReviewNote | None:
+        """The review of the change as it is. Another base branch can add commits with no push."""
+        last = self.memory.last
+        return last if last and last.head == self.pull.head and last.base not in self.commits else None
 
     @property
     def settings(self) -> ReviewSettings:
@@ -81,7 +96,8 @@ class Setting:
         )
         description = f"{pull.title}\n\n{pull.body or ''}"
         plan = await reviewing(plan, repository, self.base, pull.head, description, last, known)
-        scope = replace(plan.subject.scope, affordable=self.affordable)
+        stalls = self.memory.last.stalls if self.memory.last else 0
+        scope = replace(plan.subject.scope, affordable=self.affordable, stalls=stalls)
         return replace(plan, subject=replace(plan.subject, scope=scope))
 
     async def last_reviewed(self) -> Reviewed | None:

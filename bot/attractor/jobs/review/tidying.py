@@ -1,5 +1,7 @@
 """Brings the bot's threads into line with what its reviews say of their findings."""
 
+import re
+
 from attractor.github.api import Refused
 from attractor.github.threads import Threads
 from attractor.jobs.review.memory import OurThread
@@ -9,6 +11,8 @@ from attractor.views.review import settled_line
 
 _MOST_AT_ONCE = 30
 """GitHub limits writes to 80 a minute. The next job sees to the rest."""
+_BLANK_LINE = re.compile(r"\r?\n\r?\n")
+"""An edit in the browser turns a comment's line ends into CRLF."""
 
 
 async def tidy_threads(setting: Setting) -> None:
@@ -28,7 +32,7 @@ async def tidy_threads(setting: Setting) -> None:
                 continue  # without its mark, a resolved thread would read as a maintainer's decision
         text = ours.opening.body.partition("\n")[2]
         if ours.note.settled:
-            text = text.partition("\n\n")[2]
+            text = _BLANK_LINE.split(text, 1)[-1]
         head = setting.memory.notes[-1].head
         lead = f"{settled_line(settled, closes, head)}\n\n" if settled else ""
         note = ours.note.model_copy(update={"settled": tuple(one.id for one in settled)})

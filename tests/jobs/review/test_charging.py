@@ -1,0 +1,62 @@
+"""What a job spends, and what it reports of that."""
+
+import signal
+import threading
+
+import pytest
+
+from attractor.jobs.review.notes import ReviewNote
+from tests.reviewers import AFTER, DONE, finding, role
+from tests.standins.models import Call, Say
+
+
+def counted(hub, pull):
+    return sum(ReviewNote.read(review["body"]).usd for review in hub.reviews(pull) if review["body"])
+
+
+def test_a_run_that_is_overtaken_counts_towards_the_cap(pr, hub):
+    pr.open()
+    first = float(pr.review(bugs=[[finding()]]).outputs["cost-usd"])
+    said = pr.said
+    hub.before("GET", r"/pulls/1$", lambda: hub.commit("topic", {"new.py": "x = 1\n"}), skip=1)
+    second = float(pr.push().outputs["cost-usd"])
+    assert (second > 0, len(hub.reviews(pr.pull)), pr.said) == (True, 1, said)
+    assert counted(hub, pr.pull) == pytest.approx(first + second, abs=0.0002)
+
+
+@pytest.mark.campaign
+def test_a_run_that_is_cancelled_counts_towards_the_cap(pr, hub, models, runner):
+    asked, cancelled = threading.Event(), threading.Event()
+
+    def hang(request):
+        if role(request) != "bugs":
+            return Say(calls=[DONE])
+        if request.turn == 0:
+            return Say(calls=[Call("glob", {"pattern": "*"})], output_tokens=5_000)
+        asked.set()
+        cancelled.wait(30)
+        return Say("Too late.")
+
+    pr.open()
+    pr.review()
+    before = counted(hub, pr.pull)
+    hub.commit("topic", {"app.py": f"{AFTER}more = 1\n"})
+    models.script = hang
+    job = runner.job(pr.pull)
+    process = job.start()
+    assert asked.wait(60)
+    process.send_signal(signal.SIGINT)
+    job.finish(process)
+    cancelled.set()
+    assert (counted(hub, pr.pull) > before + 0.04, len(hub.reviews(pr.pull))) == (True, 1)
+
+
+@pytest.mark.campaign
+def test_the_outputs_count_an_answer_and_a_finding_whose_changed_lines_went_unread(pr, hub):
+    pr.open()
+    pr.review(bugs=[[finding()]])
+    hub.reply_in_thread(pr.pull, hub.threads(pr.pull)[0], "Why?", "octocat")
+    answer = Say("Because.", [DONE], output_tokens=10_000)
+    changed = {"app.py": AFTER.replace("5 / 0", "6 / 0")}
+    job = pr.push(changed, code=1, second_look=[answer], bugs=[Say("No.", stop="refusal")])
+    assert (job.outputs["findings"], float(job.outputs["cost-usd"]) > 0.1) == ("1", True)
