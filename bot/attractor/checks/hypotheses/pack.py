@@ -22,9 +22,11 @@ class Offered(Arguments):
     command: str | None = Field(
         None,
         max_length=4_000,
-        description="Or bash -e, with prints. It has neither your edits nor your /tmp.",
+        description="In place of a quote, a bash script, run with -e and without your edits or your /tmp.",
     )
-    prints: str | None = Field(None, max_length=500, description="The exact words of its output that tell.")
+    prints: str | None = Field(
+        None, max_length=500, description="For a command, a piece of its output, exactly."
+    )
 
 
 class ProposeHypothesis(Arguments):

@@ -37,5 +37,7 @@ class RaiseObjection(Arguments):
         description="Bash that fails because of the fault. It runs without your edits or your /tmp.",
     )
     quote: str | None = Field(
-        None, max_length=2_000, description="Only for code that games the tests: those added lines, exactly."
+        None,
+        max_length=2_000,
+        description="Only where no command can show it, as with gamed tests: the added lines, exactly.",
     )
