@@ -29,6 +29,9 @@ inputs:
       Set to true to review the default branch's documents for drift, whatever the event. A schedule
       and a manual run do so anyway.
     default: "false"
+  learn:
+    description: Set to true to revise the playbook from what maintainers have said and done, whatever the event.
+    default: "false"
   dry-run:
     description: Set to true to print what would be posted, and post nothing.
     default: "false"
@@ -42,7 +45,8 @@ outputs:
   result:
     description: >-
       reviewed or incomplete for a review. proven, finished, waiting, stopped, ended or answered for
-      the issue lane. clean, drifted or incomplete for a drift review. skipped or failed for any.
+      the issue lane. clean, drifted or incomplete for a drift review. proposed or unchanged for learn.
+      skipped or failed for any.
     value: ${{ steps.bot.outputs.result }}
   findings:
     description: How many findings stand, with those of earlier reviews. Empty if no review ran.
@@ -54,7 +58,7 @@ outputs:
     description: The review that this job posted, or a drift review's tracking issue.
     value: ${{ steps.bot.outputs.review-url }}
   pull-request-url:
-    description: The pull request that the issue lane opened or worked on. Empty if there is none.
+    description: The pull request that the issue lane or learn opened or worked on. Empty if there is none.
     value: ${{ steps.bot.outputs.pull-request-url }}
   run-directory:
     description: The directory with the run's journal and transcripts.
@@ -90,11 +94,12 @@ runs:
         GEMINI_API_KEY: ${{ inputs.gemini-api-key || env.GEMINI_API_KEY }}
         ATTRACTOR_MODEL: ${{ inputs.model || env.ATTRACTOR_MODEL }}
         DRIFT: ${{ inputs.drift }}
+        LEARN: ${{ inputs.learn }}
         DRY_RUN: ${{ inputs.dry-run }}
       # exec lets a cancellation's signal reach the bot. -I keeps the pull request's files off the import path.
       run: |
         flags=()
-        for input in "dry-run=${DRY_RUN,,}" "drift=${DRIFT,,}"; do
+        for input in "dry-run=${DRY_RUN,,}" "drift=${DRIFT,,}" "learn=${LEARN,,}"; do
           case "${input#*=}" in
             true) flags+=("--${input%%=*}") ;;
             false | "") ;;

@@ -19,6 +19,9 @@ on:
       number:
         description: An issue or pull request to attend to. Leave it empty for a drift review.
         required: false
+      learn:
+        description: Revise the playbook, in place of a drift review.
+        type: boolean
 
 permissions: {}
 
@@ -88,7 +91,9 @@ jobs:
 
   drift:
     name: Drift review
-    if: github.event_name == 'schedule' || (github.event_name == 'workflow_dispatch' && !inputs.number)
+    if: >-
+      github.event_name == 'schedule'
+      || (github.event_name == 'workflow_dispatch' && !inputs.number && !inputs.learn)
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     permissions:
@@ -106,3 +111,25 @@ jobs:
       - uses: ./ # zizmor: ignore[self-repository]
         with:
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+
+  learn:
+    name: Learn
+    if: inputs.learn
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    permissions:
+      contents: write # to push its branch, and to remember what it has weighed
+      issues: read # to read what maintainers said
+      pull-requests: write # to open the pull request
+    concurrency:
+      group: attractor-learn
+      cancel-in-progress: false
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository]
+        with:
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          learn: true

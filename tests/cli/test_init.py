@@ -67,7 +67,7 @@ def repository(project):
 def test_it_writes_a_workflow_with_the_least_permissions_and_settings_that_change_nothing(attractor, project):
     ran = attractor("init", "--action", "octo-org/attractor-bot@" + "a" * 40, OPENAI_API_KEY="sk-private")
     workflow = YAML(typ="safe").load(project / WORKFLOW)
-    job, lane, drift = workflow["jobs"].values()
+    job, lane, drift, learn = workflow["jobs"].values()
     checkout, bot = job["steps"]
     assert "gh secret set OPENAI_API_KEY" in ran.stdout
     assert (workflow["permissions"], job["permissions"]) == (
@@ -87,6 +87,7 @@ def test_it_writes_a_workflow_with_the_least_permissions_and_settings_that_chang
         bot,
     ]
     assert (drift["permissions"], drift["steps"]) == ({"contents": "write", "issues": "write"}, lane["steps"])
+    assert (learn["if"], learn["steps"][1]["with"]["learn"]) == ("inputs.learn", True)
     assert workflow["on"]["schedule"] == [{"cron": "17 5 * * 1"}]
     assert "Allow GitHub Actions to create and approve pull requests" in ran.stdout
     assert re.findall(r"gh label create (\S+)", ran.stdout) == LABELS
@@ -96,6 +97,15 @@ def test_it_writes_a_workflow_with_the_least_permissions_and_settings_that_chang
     assert parse_settings(settings, SETTINGS) == Settings()
     examples = parse_settings(re.sub(r"(?m)^# (?= *[a-z_]+:)", "", settings), SETTINGS)
     assert (examples.services, examples.approval, examples.commits.sign_off) == ([5432], False, True)
+
+
+def test_a_schedule_for_learn_starts_that_job_and_no_drift_review(attractor, project):
+    assert attractor("init", "--learn-schedule", "0 4 * * 2").returncode == 0
+    workflow = YAML(typ="safe").load(project / WORKFLOW)
+    assert workflow["on"]["schedule"] == [{"cron": "17 5 * * 1"}, {"cron": "0 4 * * 2"}]
+    assert workflow["jobs"]["learn"]["if"] == "inputs.learn || github.event.schedule == '0 4 * * 2'"
+    assert "github.event.schedule != '0 4 * * 2'" in workflow["jobs"]["drift"]["if"]
+    assert attractor("init", "--force", "--learn-schedule", "17 5 * * 1").returncode == 2
 
 
 def test_the_drift_reviews_schedule_can_be_chosen_or_left_out(attractor, project):

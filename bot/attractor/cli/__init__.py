@@ -12,8 +12,10 @@ from attractor.cli.demo import demo
 from attractor.cli.doctor import doctor
 from attractor.cli.drift import drift
 from attractor.cli.evaluate import evaluate
+from attractor.cli.export import export
 from attractor.cli.graph import graph
 from attractor.cli.init import init
+from attractor.cli.learn import learn, playbook
 from attractor.cli.lint import lint
 from attractor.cli.listing import listing
 from attractor.cli.mcp import mcp
@@ -38,12 +40,15 @@ from attractor.record.faults import Fault
         doctor,
         drift,
         evaluate,
+        export,
         graph,
         init,
+        learn,
         lint,
         listing,
         mcp,
         pause,
+        playbook,
         probes,
         prove,
         resume,

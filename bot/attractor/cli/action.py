@@ -19,14 +19,17 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Print what would be posted, and post nothing.")
 @click.option("--drift", is_flag=True, help="Review the documents for drift, whatever the event.")
+@click.option("--learn", is_flag=True, help="Revise the playbook, whatever the event.")
 @options.as_json
-def action(dry_run: bool, drift: bool, as_json: bool) -> None:
+def action(dry_run: bool, drift: bool, learn: bool, as_json: bool) -> None:
     """Handle one event, as a step of a GitHub workflow."""
+    if drift and learn:
+        raise click.UsageError("--drift and --learn are a job each. Give one of them.")
     from attractor.jobs.job import Report
 
     environment = dict(os.environ)
     try:
-        report = run_interruptibly(_handle(environment, dry_run, drift))
+        report = run_interruptibly(_handle(environment, dry_run, drift, learn))
     except Fault as fault:
         report = Report("failed", str(fault), ok=False)
     if draft := report.unposted:
@@ -43,7 +46,7 @@ def action(dry_run: bool, drift: bool, as_json: bool) -> None:
     raise SystemExit(int(not report.ok))
 
 
-async def _handle(environment: Mapping[str, str], dry_run: bool, drift: bool) -> "Report":
+async def _handle(environment: Mapping[str, str], dry_run: bool, drift: bool, learn: bool) -> "Report":
     from tempfile import gettempdir
 
     from pydantic import ValidationError
@@ -76,7 +79,7 @@ async def _handle(environment: Mapping[str, str], dry_run: bool, drift: bool) ->
     checkout = Path(environment.get("GITHUB_WORKSPACE") or ".").absolute()
     runs = Path(environment.get("RUNNER_TEMP") or gettempdir()) / "attractor-runs"
     return await handle(
-        event, payload, Runner(access, checkout, environment, runs, Display().show, dry_run, drift)
+        event, payload, Runner(access, checkout, environment, runs, Display().show, dry_run, drift, learn)
     )
 
 

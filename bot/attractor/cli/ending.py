@@ -8,6 +8,7 @@ from attractor.checks.drift.progress import Progress
 from attractor.cli.output import complain, show, show_json
 from attractor.record.journal import Journal
 from attractor.record.outcome import Status
+from attractor.record.playbook import Revision
 from attractor.record.result import Result
 from attractor.views.drift import drift_for_terminal
 from attractor.views.ending import Ending
@@ -39,6 +40,10 @@ def report(result: Result, flags: Sequence[str], as_json: bool) -> int:
     else:
         if progress := ending.journal.choices.review and Progress.after(result):
             show(drift_for_terminal(progress, result, prose_width()))
+        elif revision := Revision.among(result.proposals):
+            from attractor.views.playbook import revision_for_terminal
+
+            show(revision_for_terminal(ending.journal.params.get("playbook", ""), revision))
         elif ending.journal.choices.review:
             show(review_for_terminal(result, prose_width()))
         elif result.study:

@@ -69,13 +69,29 @@ def _workflows(context: click.Context, option: click.Parameter, names: tuple[str
     callback=_workflows,
     help="Try a fix when the workflow of this name fails on a pull request. Repeatable.",
 )
+@click.option(
+    "--learn-schedule",
+    "learning",
+    metavar="CRON",
+    default="never",
+    callback=_schedule,
+    help="When to propose lessons for the playbook, in UTC. By default only when asked.",
+)
 @click.option("--force", is_flag=True, help="Replace a workflow that is already there.")
 @options.as_json
 def init(
-    provider: str | None, uses: str | None, schedule: str, watched: list[str], force: bool, as_json: bool
+    provider: str | None,
+    uses: str | None,
+    schedule: str,
+    watched: list[str],
+    learning: str,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Write the workflow, the settings and an issue template, and create the labels."""
-    written, labels, steps = run_interruptibly(_init(provider, uses, schedule, watched, force))
+    if learning and learning == schedule:
+        raise click.UsageError("A workflow tells its schedules apart by their times. Give learn another.")
+    written, labels, steps = run_interruptibly(_init(provider, uses, schedule, watched, learning, force))
     if as_json:
         show_json({"written": written, "labels": labels, "next": steps})
     else:
@@ -87,7 +103,7 @@ def init(
 
 
 async def _init(
-    provider: str | None, uses: str | None, schedule: str, watched: list[str], force: bool
+    provider: str | None, uses: str | None, schedule: str, watched: list[str], learning: str, force: bool
 ) -> tuple[list[str], list[str], list[str]]:
     """The files that were written, the labels that were created, and what is left for the user to do."""
     from attractor.cli.labels import create_labels
@@ -116,7 +132,10 @@ async def _init(
 
     templates = Templates(__file__)
     workflow = (
-        templates.render("workflow", provider=provider, uses=uses, schedule=schedule, watched=watched) + "\n"
+        templates.render(
+            "workflow", provider=provider, uses=uses, schedule=schedule, watched=watched, learning=learning
+        )
+        + "\n"
     )
     path = repository.root / _WORKFLOW
     if path.exists() and path.read_bytes() != workflow.encode() and not force:

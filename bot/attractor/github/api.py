@@ -1,8 +1,9 @@
 """Requests to GitHub: which are repeated, and what a refusal means."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import timedelta
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -48,6 +49,10 @@ class NoAnswer(Outage):
     """A server error or a broken connection. A write may have been stored all the same."""
 
 
+class AllowanceSpent(Exception):
+    """As many requests have been made as `Api.allowing` was told."""
+
+
 class Api:
     def __init__(self, access: Access, client: GitHub[Any], permissions: str) -> None:
         self.access = access
@@ -55,6 +60,7 @@ class Api:
         self._permissions = permissions
         self._login = access.login
         self._enrolled: set[str] | None = None
+        self._allowance = math.inf
 
     @classmethod
     @asynccontextmanager
@@ -72,6 +78,14 @@ class Api:
         async with client:
             yield cls(access, client, permissions)
 
+    @contextmanager
+    def allowing(self, requests: int) -> Iterator[None]:
+        self._allowance = requests
+        try:
+            yield
+        finally:
+            self._allowance = math.inf
+
     async def request(self, method: str, url: str, body: object = None) -> Response[Any]:
         """A `url` that begins with a slash is below the repository, and an empty one is the repository."""
         if not url or url.startswith("/"):
@@ -85,6 +99,9 @@ class Api:
         return await self._send(method, url, body, self.access.token.value)
 
     async def _send(self, method: str, url: str, body: object, token: str) -> Response[Any]:
+        if self._allowance < 1:
+            raise AllowanceSpent
+        self._allowance -= 1
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
             response = await self._client.arequest(method, url, json=body, headers=headers)

@@ -73,6 +73,11 @@ class Issues:
         found = [Labelling.model_validate(event) for event in events if event["event"] == "labeled"]
         return sorted(found, key=lambda labelling: (labelling.created_at, labelling.id))
 
+    async def closer(self, number: int) -> str:
+        """Who closed it last. Empty if nobody is known to have."""
+        closings = [event for event in await self._fetch_events(number) if event["event"] == "closed"]
+        return str((closings[-1]["actor"] or {}).get("login", "")) if closings else ""
+
     async def last_edits(self, number: int) -> list[Edit]:
         """The latest change to the title and the latest to the body, where there is one."""
         events = self._events[number] if number in self._events else await self._fetch_events(number)

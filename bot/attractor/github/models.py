@@ -35,6 +35,10 @@ class Payload(_Partial):
         "", validation_alias=AliasPath("inputs", "number")
     )
     """The issue or pull request for which a workflow was started by hand."""
+    learn: Annotated[bool, BeforeValidator(lambda given: str(given).lower() == "true")] = Field(
+        False, validation_alias=AliasPath("inputs", "learn")
+    )
+    """It was started by hand to revise the playbook."""
     checked: int | None = Field(
         None,
         validation_alias=AliasChoices(

@@ -22,12 +22,13 @@ class Pulls:
     async def get(self, number: int) -> Pull:
         return Pull.model_validate((await self._api.request("GET", f"/pulls/{number}")).json())
 
-    async def of_branch(self, branch: str) -> Pull | None:
+    async def of_branch(self, branch: str, only_ours: bool = False) -> Pull | None:
         """The first open pull from this repository's branch, or else the newest. Anyone can open a second."""
         owner = self._api.access.repository.partition("/")[0]
         items = self._api.pages("/pulls", state="all", head=f"{owner}:{branch}")
         found = [Pull.model_validate(item) async for item in items]
         ours = [pull for pull in found if pull.head_branch == branch and not pull.from_fork]
+        ours = [pull for pull in ours if not only_ours or await self._api.is_us(pull.author)]
         ours.sort(key=lambda pull: pull.number)
         return next((pull for pull in ours if pull.state == "open"), ours[-1] if ours else None)
 
@@ -96,6 +97,20 @@ class Pulls:
             for review in latest.values()
             if review.body and review.state not in ("APPROVED", "DISMISSED")
         ]
+
+    async def everything_said(self, number: int) -> list[Remark]:
+        """In reviews and their threads, whether or not it was settled."""
+        listings = (f"/pulls/{number}/reviews", f"/pulls/{number}/comments")
+        return [
+            Remark(author=(item["user"] or {}).get("login", "ghost"), body=item["body"])
+            for listing in listings
+            async for item in self._api.pages(listing)
+            if item["body"] and item.get("state") != "PENDING"
+        ]
+
+    async def first_paths(self, number: int, most: int) -> list[str]:
+        listed = await self._api.request("GET", f"/pulls/{number}/files?per_page={most}")
+        return [item["filename"] for item in listed.json()]
 
     async def our_reviews(self, pull: Pull) -> list[PostedReview]:
         """Those of the bot's that open with its marker, oldest first."""

@@ -14,7 +14,10 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {{
       {_PAGE} nodes {{
         id isResolved resolvedBy {{ login }} path line comments(first: 100) {{ {_COMMENTS} }}
         opening: comments(first: 1) {{
-          nodes {{ reactions(content: THUMBS_DOWN, first: 20) {{ nodes {{ user {{ login }} }} }} }}
+          nodes {{
+            down: reactions(content: THUMBS_DOWN, first: 20) {{ nodes {{ user {{ login }} }} }}
+            up: reactions(content: THUMBS_UP, first: 20) {{ nodes {{ user {{ login }} }} }}
+          }}
         }}
       }}
     }}
@@ -45,6 +48,7 @@ class ReviewThread:
     resolved_by: str
     thumbs_down: tuple[str, ...]
     """Who reacted so to its first comment."""
+    thumbs_up: tuple[str, ...]
     comments: tuple[Said, ...]
 
 
@@ -102,14 +106,19 @@ class Threads:
             )
             page = data["node"]["comments"]
             comments += page["nodes"]
-        reactions = (one for first in thread["opening"]["nodes"] for one in first["reactions"]["nodes"])
+
+        def reacted(way: str) -> tuple[str, ...]:
+            reactions = (one for first in thread["opening"]["nodes"] for one in first[way]["nodes"])
+            return tuple(reaction["user"]["login"] for reaction in reactions if reaction["user"])
+
         return ReviewThread(
             thread["id"],
             thread["path"],
             thread["line"],
             thread["isResolved"],
             (thread["resolvedBy"] or {}).get("login", ""),
-            tuple(reaction["user"]["login"] for reaction in reactions if reaction["user"]),
+            reacted("down"),
+            reacted("up"),
             tuple(
                 Said(int(one["fullDatabaseId"]), login_of(one["author"]), one["body"], one["url"])
                 for one in comments

@@ -24,7 +24,7 @@ _NEWS = {
 
 
 class Woken(NamedTuple):
-    job: Literal["review", "lane", "queue", "drift", "ci"]
+    job: Literal["review", "lane", "queue", "drift", "ci", "learn"]
     number: int
     """Of the issue or pull request. 0 if there is none."""
     commit: str = ""
@@ -53,7 +53,7 @@ def woken(event: str, payload: Payload) -> Woken | Report:
             )
         return Woken("lane", int(payload.named.removeprefix("#")))
     if event in ("schedule", "workflow_dispatch"):
-        return Woken("drift", 0)
+        return Woken("learn" if payload.learn else "drift", 0)
     if event not in (*_PULL_EVENTS, *_THREAD_EVENTS) or payload.pull is None:
         return skip(f"no pipeline is bound to the event {event}")
     if payload.action != "closed":
@@ -79,7 +79,8 @@ def is_news(event: str, payload: Payload) -> bool:
 
 
 async def handle(event: str, payload: Payload, runner: Runner) -> Report:
-    due = Woken("drift", 0) if runner.drift else woken(event, payload)
+    asked = runner.drift or runner.learn
+    due = Woken("drift" if runner.drift else "learn", 0) if asked else woken(event, payload)
     if isinstance(due, Report):
         return due
     if not runner.access.token:
@@ -96,6 +97,10 @@ async def handle(event: str, payload: Payload, runner: Runner) -> Report:
         from attractor.jobs.ci import fix_ci
 
         return await fix_ci(due.number, runner)
+    if due.job == "learn":
+        from attractor.jobs.learn.learning import learn
+
+        return await learn(runner)
     if due.job == "queue":
         from attractor.jobs.review.checking import check_in_the_queue
 

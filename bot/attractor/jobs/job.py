@@ -27,6 +27,8 @@ class Runner:
     dry_run: bool = False
     drift: bool = False
     """Review the documents for drift, whatever the event."""
+    learn: bool = False
+    """Revise the playbook, whatever the event."""
     nudged: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when a command has come for this job's issue, so that it looks at once."""
     name: str = ""
@@ -51,6 +53,8 @@ class Report:
         "checked",
         "clean",
         "drifted",
+        "proposed",
+        "unchanged",
     ]
     message: str
     ok: bool

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from attractor.record.evidence import Evidence
 from attractor.record.mission import Design, Mission
+from attractor.record.playbook import Revision
 from attractor.record.questions import Question
 from attractor.record.stored import Stored, Tagged
 from attractor.record.studies import Study
@@ -104,6 +105,7 @@ Proposal = Annotated[
     | Commits
     | Mission
     | Design
+    | Revision
     | Report,
     Field(discriminator="kind"),
 ]

@@ -93,6 +93,10 @@ async def run_async(
         )
         if found.graph.of_type("drift.survey") and not simulate:
             return await begin(await reviewing_documents(plan))
+        if found.graph.of_type("playbook.signals") and not simulate:
+            from attractor.runs.learning import learning
+
+            return await begin(await learning(plan))
         reviews = bool(found.graph.of_type("review.diff")) and not simulate
         return await begin(await reviewing_branch(plan) if reviews else plan)
 

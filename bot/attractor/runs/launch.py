@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from attractor.agent.tracing import tracing
@@ -72,6 +73,7 @@ async def begin(plan: Plan) -> Result:
 
 async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], Journal]) -> Result:
     """The journal is asked for only once everything else has been checked."""
+    plan = _with_lessons(plan)
     async with AsyncExitStack() as stack:
         models, proofs = Models(plan.trusted.settings, plan.choices, plan.environment), Proofs(PACKS)
         stack.push_async_callback(models.close)
@@ -118,6 +120,20 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         if result.status == "success":
             shutil.rmtree(plan.directory / "worktrees", ignore_errors=True)
         return result
+
+
+def _with_lessons(plan: Plan) -> Plan:
+    """A damaged playbook is reported, and stops nothing."""
+    trusted = plan.trusted
+    for trouble in trusted.playbook_trouble:
+        plan.emit(Notice(trouble))
+    if not (trusted.playbook and (room := trusted.settings.playbook.max_tokens)):
+        return plan
+    from attractor.checks.playbook.document import Playbook
+    from attractor.checks.playbook.lessons import Lessons
+
+    lessons = Lessons(Playbook.parse(trusted.playbook), room, lambda text: plan.emit(Notice(text)))
+    return replace(plan, subject=replace(plan.subject, lessons=lessons))
 
 
 def _reproductions(plan: Plan, stack: AsyncExitStack, budget: Callable[[], Budget]) -> Reproductions:

@@ -13,6 +13,7 @@ from attractor.agent.verdict import REPORT_OUTCOME
 from attractor.agent.web import WEB_FETCH, WEB_SEARCH
 from attractor.checks.command import COMMAND
 from attractor.checks.drift.nodes import DriftChecks
+from attractor.checks.playbook.nodes import PlaybookChecks
 from attractor.checks.probes.node import PROBES
 from attractor.checks.proofs.nodes import DRAFTING, Proofs
 from attractor.checks.reproduction.nodes import Reproductions
@@ -59,7 +60,13 @@ def node_types(
 ) -> dict[str, NodeType]:
     subject, proofs = subject or Subject(), proofs or Proofs(PACKS)
     skills = Skills() if skills is None else skills
-    packs = (ReviewChecks(subject), reproductions or Reproductions(subject), DriftChecks(subject), proofs)
+    packs = (
+        ReviewChecks(subject),
+        reproductions or Reproductions(subject),
+        DriftChecks(subject),
+        PlaybookChecks(subject),
+        proofs,
+    )
     tools = _tools(packs, web, skills, extensions)
     worker = CodingWorker(
         {tool.name: tool for tool in tools},
@@ -69,6 +76,7 @@ def node_types(
         skills,
         tracer or Tracer(),
         programs,
+        subject.lessons,
     )
     editing = (
         replace(kind, attributes={**kind.attributes, **DRAFTING})
@@ -91,7 +99,7 @@ def described_tools() -> list[AnyTool]:
 
 
 def _tools(
-    packs: Sequence[ReviewChecks | Reproductions | DriftChecks | Proofs],
+    packs: Sequence[ReviewChecks | Reproductions | DriftChecks | PlaybookChecks | Proofs],
     web: Sequence[AnyTool],
     skills: Skills,
     extensions: Extensions,

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from attractor.checks.drift.settings import DriftSettings
+from attractor.checks.playbook.settings import PlaybookSettings
 from attractor.checks.proofs.settings import ProofSettings, Switch
 from attractor.checks.review.settings import ReviewSettings
 from attractor.llm.providers import split_model
@@ -126,6 +127,8 @@ class Settings(ProofSettings):
     """What a drift review compares."""
     review: ReviewSettings = Field(default_factory=ReviewSettings)
     """What is reviewed, when, and what is posted."""
+    playbook: PlaybookSettings = Field(default_factory=PlaybookSettings)
+    """How lessons are loaded and learned."""
     pipelines: PipelineSettings = Field(default_factory=PipelineSettings)
     """Which pipeline each event runs."""
 

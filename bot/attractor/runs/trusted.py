@@ -1,7 +1,7 @@
 """What the maintainers have settled, read from one commit of the default branch and from nowhere else."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from attractor.runs.sources import OWN_PIPELINES
 from attractor.workspace.repository import Entry, Repository
 
 SKILLS = (".agents/skills", ".github/skills", ".claude/skills")
+PLAYBOOK = "playbook.md"
 MAX_OWN_FILES = 500
 MAX_GUIDANCE_CHARACTERS = 32_000
 _DEFAULT_BRANCHES = (
@@ -37,6 +38,16 @@ class Trusted:
     """For each skill that can't be used, the cause and the remedy."""
     commit: str = ""
     """Where all this was read. Empty outside a repository."""
+    playbook_trouble: Sequence[str] = ()
+    """Why the playbook could not be read at all."""
+
+    @property
+    def playbook(self) -> str:
+        return self.files.get(_playbook_among(self.files), "")
+
+    @property
+    def playbook_path(self) -> str:
+        return f"{OWN_PIPELINES}/{_playbook_among(self.files)}"
 
     @classmethod
     async def around(
@@ -81,8 +92,20 @@ class Trusted:
             raise Fault(
                 f"{OWN_PIPELINES} passes the limit of {MAX_OWN_FILES} files. Keep only pipelines there."
             )
-        files = {entry.path.removeprefix(f"{OWN_PIPELINES}/"): await read(entry) for entry in own}
-        return cls(settings, text, files, *await _skills(repository, entries), commit)
+        files, trouble = {}, []
+        for entry in own:
+            name = entry.path.removeprefix(f"{OWN_PIPELINES}/")
+            try:
+                files[name] = await read(entry)
+            except Fault as fault:
+                if name.lower() != PLAYBOOK:
+                    raise
+                trouble.append(str(fault))
+        return cls(settings, text, files, *await _skills(repository, entries), commit, trouble)
+
+
+def _playbook_among(names: Iterable[str]) -> str:
+    return max((name for name in names if name.lower() == PLAYBOOK), default=PLAYBOOK)
 
 
 async def _skills(repository: Repository, entries: Mapping[str, Entry]) -> tuple[Skills, list[str]]:

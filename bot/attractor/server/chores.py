@@ -17,7 +17,7 @@ from attractor.server.config import Config
 from attractor.server.database import metadata
 from attractor.server.job import Job
 from attractor.server.queue import Queue
-from attractor.server.schedules import Schedules
+from attractor.server.schedules import SCHEDULED, Schedules
 from attractor.server.spending import prune_charges
 
 # When the last whole search for failed deliveries began. A busy App has millions in three days.
@@ -31,16 +31,19 @@ _CENSUS_SECONDS = 20 * 3600
 def survey(job: Job, config: Config, engine: sa.Engine) -> str:
     """Through the API, since a clone of every repository would cost far more."""
 
-    async def schedule() -> str | None:
+    async def read() -> Settings:
         app = App.of(config.environment)
         try:
             async with app.access(job.repository, job.installation) as access, Api.open(access) as api:
-                return (await _settings(api)).drift.schedule
+                return await _settings(api)
         except NotInstalled:
-            return None
+            return Settings()
 
-    Schedules(engine).set(job.repository, cron := asyncio.run(schedule()), datetime.now(UTC))
-    return f"The schedule is {cron}." if cron else "There is no schedule."
+    settings, now = asyncio.run(read()), datetime.now(UTC)
+    Schedules(engine, "drift").set(job.repository, drift := settings.drift.schedule, now)
+    Schedules(engine, "learn").set(job.repository, learn := settings.playbook.schedule, now)
+    said = (drift and f"The schedule is {drift}.", learn and f"That of learn is {learn}.")
+    return " ".join(filter(None, said)) or "There is no schedule."
 
 
 async def _settings(api: Api) -> Settings:
@@ -70,7 +73,8 @@ def census(job: Job, config: Config, engine: sa.Engine) -> str:
 
     queue, installed = Queue(engine), asyncio.run(served())
     if job.installation is None:
-        Schedules(engine).keep_only([one.repository for one in installed])
+        for kind in SCHEDULED:
+            Schedules(engine, kind).keep_only([one.repository for one in installed])
     # All at once, the surveys of a large organisation would use up its rate limit.
     pause = min(_SURVEY_SECONDS, _CENSUS_SECONDS / max(len(installed), 1))
     for place, (repository, installation) in enumerate(installed):

@@ -142,7 +142,7 @@ class _Performance:
             return _ending_of(report)
         if isinstance(fault, Outage):
             raise fault
-        if job.kind in ("review", "drift") and (refusal := self._allowance.refusal):
+        if job.kind in ("review", "drift", "learn") and (refusal := self._allowance.refusal):
             await self._tell(runner, "capped", f"{datetime.now(UTC):%Y-%m-%d}", str(refusal))
             return Ending("capped", str(refusal))
         if job.kind == "review" and report.ending == "failed":

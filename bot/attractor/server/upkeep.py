@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from attractor.server.config import Config
 from attractor.server.job import Chore, Job
 from attractor.server.queue import Queue
-from attractor.server.schedules import Schedules
+from attractor.server.schedules import SCHEDULED, Schedules
 
 _EVERY: dict[Chore, int] = {"prune": 3600, "redeliver": 900, "census": 86_400}
 
@@ -15,7 +15,7 @@ _EVERY: dict[Chore, int] = {"prune": 3600, "redeliver": 900, "census": 86_400}
 class Upkeep:
     def __init__(self, config: Config, engine: sa.Engine, queue: Queue) -> None:
         self._queue = queue
-        self._schedules = Schedules(engine)
+        self._schedules = [Schedules(engine, kind) for kind in SCHEDULED]
         self._chores: list[Chore] = list(_EVERY) if config.has_app else ["prune"]
         self._submitted: dict[Chore, int] = {}
 
@@ -26,4 +26,5 @@ class Upkeep:
             if self._submitted.get(chore) != period:
                 self._queue.submit(Job.of_chore(chore, str(period)))
                 self._submitted[chore] = period
-        self._schedules.submit_due(now, self._queue)
+        for schedules in self._schedules:
+            schedules.submit_due(now, self._queue)

@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from textwrap import shorten
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from attractor.agent.builtin import CODING_TOOLS
 from attractor.agent.delegate import delegating
 from attractor.agent.ending import ByVerdict
-from attractor.agent.hooks import Hooks
+from attractor.agent.hooks import Hooks, Overseer
 from attractor.agent.loop import Conclusion, Loop
 from attractor.agent.profiles import Profile
 from attractor.agent.skills import Skills
@@ -28,11 +28,14 @@ from attractor.llm.providers import NoKey
 from attractor.record.outcome import NO_VERDICT, Outcome, Status
 from attractor.record.questions import normal_label
 from attractor.record.templates import Templates
-from attractor.record.transcript import Prompt, Transcript, as_seen, conversation
+from attractor.record.transcript import Prompt, ToolResult, Transcript, as_seen, conversation
 from attractor.workers.preamble import preamble
 from attractor.workers.programs.choice import PROGRAMS, WORKER, worker_of
 from attractor.workers.programs.clearance import Programs
 from attractor.workers.routes import routes
+
+if TYPE_CHECKING:
+    from attractor.checks.playbook.lessons import Lessons
 
 DEFAULT_MAX_TURNS = 100
 LONGEST_RESPONSE = 20_000
@@ -56,6 +59,7 @@ class CodingWorker:
     skills: Skills
     tracer: Tracer
     programs: Programs | None = None
+    lessons: "Lessons | None" = None
 
     @property
     def node_types(self) -> list[NodeType]:
@@ -132,6 +136,7 @@ class CodingWorker:
         prompts = await self._prompts(
             visit, preamble(visit.memory, fidelity, continues, untold), choices, continues
         )
+        prompts, overseer = self._with_lessons(visit, prompts, continues)
         text = "\n\n".join(prompt.text for prompt in prompts)
         max_turns = attributes.read("max_agent_turns", values.count, 0) or DEFAULT_MAX_TURNS
         effort = attributes.read("reasoning_effort", _EFFORT, "")
@@ -156,7 +161,7 @@ class CodingWorker:
             max_turns=max_turns,
             effort=effort,
             must_wrap_up=lambda: run.budget.used >= wrap_up_at,
-            overseer=_hooks(visit),
+            overseer=overseer,
             compacts_at_once=not continues,
             emit=run.emit,
             tracer=self.tracer,
@@ -199,6 +204,24 @@ class CodingWorker:
             )
             transcript = Transcript(journal, visit.path, task.opening(continues))
             return await Loop(task, ending, transcript, desk).work()
+
+    def _with_lessons(
+        self, visit: Visit, prompts: list[Prompt], continues: str
+    ) -> tuple[list[Prompt], Overseer]:
+        """A review knows its paths, and has its lessons in its prompts already."""
+        if self.lessons is None or visit.run.journal.choices.review:
+            return prompts, _hooks(visit)
+        from attractor.checks.playbook.reminding import Reminding
+
+        seen = as_seen(conversation(visit.run.journal, continues))
+        earlier = [one.text for one in seen if isinstance(one, Prompt | ToolResult)]
+        reminding = Reminding(_hooks(visit), self.lessons, earlier)
+        lessons = (
+            self.lessons.telling().tell(self.lessons.all)  # a program's calls can't be seen from here
+            if self._worker(visit) in PROGRAMS
+            else reminding.opening("\n".join(prompt.text for prompt in prompts))
+        )
+        return [*prompts[:-1], Prompt(text=f"{prompts[-1].text}\n\n{lessons}".rstrip())], reminding
 
     def _worker(self, visit: Visit) -> str:
         return WORKER(worker_of(visit.graph, visit.node, visit.run.journal.choices.worker))

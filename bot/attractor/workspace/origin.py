@@ -10,7 +10,7 @@ from attractor.workspace.git import Git, GitError
 from attractor.workspace.repository import Repository
 
 _DEPTHS = (50, 500, 5000)
-_ALL_HISTORY = 2**31 - 1
+ALL_HISTORY = 2**31 - 1
 _PAUSES = (1, 4)
 _PASSING_TROUBLE = (
     "error: 5",
@@ -69,7 +69,7 @@ class Origin:
     async def fetch_change(self, base_branch: str, head: str, also: str) -> str:
         """Fetches a commit, the branch that it is aimed at and one more branch. Gives the merge base."""
         wanted = [head, *(f"+refs/heads/{name}:{tracking_ref(name)}" for name in {base_branch, also})]
-        for depth in (*_DEPTHS, _ALL_HISTORY):
+        for depth in (*_DEPTHS, ALL_HISTORY):
             shallow = bool(self.repository.shallow_commits)
             await self.fetch(*wanted, depth=depth)
             if base := await self.repository.merge_base(tracking_ref(base_branch), head):

@@ -35,6 +35,8 @@ def list_pulls(call):
         and base in (None, pull.base)
         and (not colon or (owner, branch) == (pull.author if pull.fork else _owner(call), pull.branch))
     ]
+    if call.parameters.get("sort") == "updated":
+        found.sort(key=lambda pull: pull.updated_at, reverse=True)
     if call.parameters.get("direction") == "asc":
         found.reverse()
     return call.page(found, lambda pull: payloads.simple_pull(call.hub, pull))

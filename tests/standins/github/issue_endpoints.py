@@ -22,6 +22,8 @@ def list_issues(call):
     state, creator = call.parameters.get("state", "open"), call.parameters.get("creator")
     every = sorted((*call.hub.issues.values(), *call.hub.pulls.values()), key=lambda issue: -issue.number)
     found = [issue for issue in every if state in ("all", issue.state) and creator in (None, issue.author)]
+    if call.parameters.get("sort") == "updated":
+        found.sort(key=lambda issue: issue.updated_at, reverse=True)
     return call.page(found, lambda issue: payloads.issue(call.hub, issue))
 
 

@@ -1,5 +1,7 @@
 """Runs the steps, the tool and the prompt variables that `nodes` declares, in one run."""
 
+from collections.abc import Iterable
+
 from attractor.agent.file_tools import clip_line, lines_of
 from attractor.agent.tool import Desk
 from attractor.checks.drift.arguments import ReportDrift
@@ -15,6 +17,7 @@ from attractor.engine.nodes import Visit
 from attractor.record.faults import Fault
 from attractor.record.journal import Journal
 from attractor.record.outcome import SUCCESS, Outcome, Status
+from attractor.record.proposals import Finding
 from attractor.record.templates import Templates
 
 _REFERENCES_SHOWN = 60_000
@@ -53,8 +56,9 @@ class Steps:
             return _templates.render("findings", findings=to_correct(journal)[1])
         dealer = self._dealer_of(journal)
         if name == "findings":
-            dealt = (journal.proposals[one] for one in dealer.hand_of(visit).findings)
-            return _templates.render("findings", findings=dealt)
+            dealt = [journal.proposals[one] for one in dealer.hand_of(visit).findings]
+            paths = (one.path for one in dealt if isinstance(one, Finding))
+            return self._with_lessons(_templates.render("findings", findings=dealt), paths)
         if name == "documents":
             return await self._documents(dealer, dealer.hand_of(visit).batch)
         if name == "instructions":
@@ -96,9 +100,14 @@ class Steps:
             [one for one in findings if one.path in lines]
             for findings in (found.ledger.findings, found.lapsed)
         )
-        return _templates.render(
+        text = _templates.render(
             "documents", parts=parts, lines=lines, causes=found.causes, known=known, lapsed=lapsed
         )
+        return self._with_lessons(text, lines)
+
+    def _with_lessons(self, text: str, paths: Iterable[str]) -> str:
+        """They go with each reader's own documents, and not in the brief that all share."""
+        return f"{text}\n\n{self._subject.lessons_for(paths)}".rstrip()
 
     async def _laid_out_references(self, scope: Scope) -> str:
         """Smallest first, so that one large reference can't crowd out the rest."""

@@ -93,7 +93,8 @@ class ReviewChecks:
             for glob, text in settings.instructions.items()
             if any(matches(path, glob) for path in paths)
         }
-        return _templates.render("instructions", instructions=apply, settings=settings)
+        lessons = self._subject.lessons_for(paths)
+        return _templates.render("instructions", instructions=apply, lessons=lessons, settings=settings)
 
     def _history(self, visit: Visit) -> str:
         scope, reading = self._subject.scope, self._reading(visit)

@@ -40,11 +40,16 @@ class Branch:
 
     @classmethod
     async def of(
-        cls, setting: Setting, number: int, pull: Pull | None, before_pushing: Callable[[], Awaitable[None]]
+        cls,
+        setting: Setting,
+        number: int,
+        pull: Pull | None,
+        before_pushing: Callable[[], Awaitable[None]],
+        name: str = "",
     ) -> "Branch":
-        """With a pull request, that one's branch."""
+        """With a pull request, that one's branch. `name` is for work that belongs to no issue."""
         default = setting.home.default_branch
-        name, base = (pull.head_branch, pull.base_branch) if pull else (own_branch(number), default)
+        name, base = (pull.head_branch, pull.base_branch) if pull else (name or own_branch(number), default)
         if pull and pull.from_fork:
             raise Declined(
                 "The pull request is from a fork, whose code the bot never runs. "

@@ -44,7 +44,12 @@ class Dismiss:
     pass
 
 
-Step = Start | GoOn | End | Reply | Review | Dismiss | None
+@dataclass(frozen=True)
+class Learn:
+    pass
+
+
+Step = Start | GoOn | End | Reply | Review | Dismiss | Learn | None
 
 
 def decide(
@@ -59,6 +64,8 @@ def decide(
     on_drift = thread.tracks_drift and wish.on == thread.number
     if word == "dismiss" and on_drift:
         return Dismiss()
+    if _asks_to_learn(wish, bound) and not (gate and answer_to(gate, wish)):
+        return Learn()
     if not thread.is_open(wish.on):
         return Reply("closed")
     if word == "cancel":
@@ -89,9 +96,8 @@ def decide(
         return Reply("needs_drift")
     if word == "run":
         return Reply("help", "Name the pipeline to run.")
-    return Reply(
-        "help", f'"{word[:50]}" is no command.{did_you_mean(word, [*OWN_COMMANDS, *bound.by_command])}'
-    )
+    hint = did_you_mean(word, [*OWN_COMMANDS, "learn", *bound.by_command])
+    return Reply("help", f'"{word[:50]}" is no command.{hint}')
 
 
 def _overtaken(
@@ -130,6 +136,12 @@ def _start(wish: Wish, bound: PipelineSettings) -> Start | None:
         name, _, text = " ".join(wish.text.split(maxsplit=1)).partition(" ")
         return Start(name.strip("`").removesuffix(".dot"), text)
     return Start(bound.by_command[wish.word], wish.text) if wish.word in bound.by_command else None
+
+
+def _asks_to_learn(wish: Wish, bound: PipelineSettings) -> bool:
+    """It is about the whole repository, so it needs no open issue, and no open run stands in its way."""
+    start = _start(wish, bound)
+    return start.pipeline == "learn" if start else wish.word == "learn"
 
 
 def _success(thread: Thread, pipeline: str) -> Comment | None:

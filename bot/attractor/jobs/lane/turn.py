@@ -1,16 +1,18 @@
 """One label or command, or the rest of a run whose job died, under the lease."""
 
 import asyncio
+from collections.abc import Coroutine
 from dataclasses import replace
 from functools import reduce
 from operator import or_
+from typing import Any
 
 from attractor.checks.criteria import BadCriteria
 from attractor.jobs.drift.tracking import Tracker, ids_in
 from attractor.jobs.job import Report
 from attractor.jobs.lane.announcing import Announcer
 from attractor.jobs.lane.claim import Ticket
-from attractor.jobs.lane.deciding import Dismiss, End, GoOn, Reply, Review, Start, decide
+from attractor.jobs.lane.deciding import Dismiss, End, GoOn, Learn, Reply, Review, Start, decide
 from attractor.jobs.lane.inputs import Declined, NoCriteria, criteria_of
 from attractor.jobs.lane.lease import Lease, LeaseLost
 from attractor.jobs.lane.running import Running
@@ -77,6 +79,8 @@ class Turn:
                 return await self._carry_out(ticket, order=wish.order(), ending=step.ending)
             case Review():
                 return await self._review(wish)
+            case Learn():
+                return await self._learn(wish)
             case Dismiss():
                 return await self._dismiss(wish)
             case Reply():
@@ -163,13 +167,23 @@ class Turn:
 
     async def _review(self, wish: Wish) -> Report:
         """A review is posted once for a commit, so asking again after a crash does no harm."""
-        task = asyncio.create_task(review(wish.on, self._setting.runner, asked=wish.text))
+        return await self._hand_on(wish, review(wish.on, self._setting.runner, asked=wish.text), "reviewed")
+
+    async def _learn(self, wish: Wish) -> Report:
+        """A signal is weighed once, so asking again after a crash does no harm."""
+        from attractor.jobs.learn.learning import learn
+
+        return await self._hand_on(wish, learn(self._setting.runner), "learned")
+
+    async def _hand_on(self, wish: Wish, job: Coroutine[Any, Any, Report], template: str) -> Report:
+        task = asyncio.create_task(job)
         await self._lease.during(task, self._lease.save)
         try:
             report = task.result()
         except Fault as fault:
             report = Report("failed", str(fault), ok=False)
-        await self._reply(wish, "reviewed", report.message, report.url)
+        self.voice.unsaid += report.unsaid
+        await self._reply(wish, template, report.message, report.url)
         return report
 
     async def _dismiss(self, wish: Wish) -> Report:

@@ -1,0 +1,10 @@
+"""`attractor export`: what runs have learnt, in forms that other tools read."""
+
+import click
+
+from attractor.cli.export_skill import export_skill
+
+
+@click.group(commands=[export_skill])
+def export() -> None:
+    """Write what runs have learnt, for other tools."""
