@@ -113,17 +113,19 @@ def intake(name, postgres, options):
             (None, TARGETS["postgres"] * options.seconds),
         ):
             requests = list(requests_for(site, events, count))
-            before, cpu, calls = stored(site), cpu_seconds(server), len(site.models.requests)
+            before, cpu = stored(site), cpu_seconds(server)
+            over = sum(ending not in ("superseded", "behind") for ending in site.endings())
             latencies, seconds = asyncio.run(send(site.port, requests, rate))
-            cpu, calls = cpu_seconds(server) - cpu, len(site.models.requests) - calls
+            cpu = cpu_seconds(server) - cpu
+            jobs = sum("/review/" in line["job"] for line in site.lines("Job began")) - over
             assert stored(site) - before == count, "Not every acknowledged delivery is in the database."
-            assert calls, "No job was running meanwhile. Give more --seconds."
+            assert jobs > 0, "No job was running meanwhile."
             cuts = quantiles(latencies, n=100)
             reached = (rate or count / seconds >= target) and cuts[98] < SLOWEST
             pace = f"{rate} a second" if rate else "at full speed"
             print(
                 f"| {name} | {pace} | {count} | {count / seconds:.0f} "
-                f"| {cuts[49] * 1000:.0f} | {cuts[98] * 1000:.0f} | {cpu / count * 1000:.1f} | {calls} "
+                f"| {cuts[49] * 1000:.0f} | {cuts[98] * 1000:.0f} | {cpu / count * 1000:.1f} | {jobs} "
                 f"| {'yes' if reached else 'NO'} |",
                 flush=True,
             )
@@ -159,7 +161,7 @@ def main():
                 "| Database | Sent | Stored | A second | Median, ms | 99th, ms | Server's CPU for each, ms ",
                 end="",
             )
-            print("| Model calls meanwhile | On target |\n" + "|---" * 9 + "|")
+            print("| Reviews at work | On target |\n" + "|---" * 9 + "|")
         for name in TARGETS:
             if options.only in (None, name):
                 intake(name, postgres if name == "postgres" else None, options)

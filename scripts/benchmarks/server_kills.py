@@ -34,7 +34,6 @@ from tests.standins.github import GitHubStandIn
 from tests.standins.models import ModelStandIn
 
 REPOSITORIES = 4
-WORKERS = 3
 BACKLOG = 12
 """The sender holds back at this many ready jobs, so that deliveries and kills fall among running ones."""
 _review = script(bugs=[[finding()]])
@@ -125,14 +124,14 @@ def _said(hub, thread, kind):
 
 
 class Campaign:
-    def __init__(self, site, people, postgres, random):
+    def __init__(self, site, people, postgres, workers, random):
         self.site, self.people, self.postgres, self.random = site, people, postgres, random
         self.totals = Counter()
         self.acknowledged = set()
         if postgres:
             site.variables["ATTRACTOR_DATABASE_URL"] = postgres.new_database()
             site.serve("--no-jobs")
-        self.victims = [self._start() for _ in range(WORKERS if postgres else 1)]
+        self.victims = [self._start() for _ in range(workers if postgres else 1)]
 
     def _start(self):
         return self.site.start("worker") if self.postgres else self.site.serve()
@@ -209,7 +208,7 @@ class Campaign:
                 yield f"These jobs have kept their seats: {seats}"
         engine.dispose()
         for job in self.acknowledged:
-            if states.get(job) != "SUCCESS":
+            if states.get(job) not in ("SUCCESS", "CANCELLED"):  # the second if another stood for it
                 yield f"{job} was acknowledged, and is {states.get(job, 'lost')}"
         for line in self.site.lines("Job ended"):
             if line["ending"] in ("failed", "crashed", "given_up"):
@@ -236,6 +235,7 @@ def main():
     parser.add_argument("--database", choices=["postgres", "sqlite"], default="postgres")
     parser.add_argument("--count", type=int, default=1000, help="deliveries, repeats included")
     parser.add_argument("--kills", type=int, default=12)
+    parser.add_argument("--workers", type=int, default=3, help="with PostgreSQL")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     directory, random = Path(tempfile.mkdtemp(prefix="attractor-kills-")), Random(options.seed)
@@ -246,7 +246,7 @@ def main():
         people = People([hub, *(hub.beside(f"octo-org/r{n}") for n in range(1, REPOSITORIES))], random)
         site = stack.enter_context(Site(directory / "site", hub, stack.enter_context(ModelStandIn(answer))))
         site.variables |= {"ATTRACTOR_DEAD_SECONDS": 6, "ATTRACTOR_POLL_SECONDS": 10, "ATTRACTOR_JOBS": 3}
-        campaign = Campaign(site, people, postgres, random)
+        campaign = Campaign(site, people, postgres, options.workers, random)
         campaign.send(options.count, options.kills)
         failures = list(campaign.check())
     for name, total in campaign.totals.items():

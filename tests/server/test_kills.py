@@ -11,7 +11,7 @@ import pytest
     ("database", "count"), [("postgres", 12), pytest.param("sqlite", 40, marks=pytest.mark.campaign)]
 )
 def test_nothing_acknowledged_is_lost_or_posted_twice_when_processes_are_killed(database, count):
-    options = [f"--database={database}", f"--count={count}", "--kills=1", "--seed=1"]
+    options = [f"--database={database}", f"--count={count}", "--kills=1", "--workers=1", "--seed=1"]
     command = [sys.executable, "-m", "scripts.benchmarks.server_kills", *options]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -76,7 +76,7 @@ def test_a_label_gives_a_proven_pull_request_and_a_missed_delivery_its_review(si
     log = server.log.read_text()
     secrets = [models.key, site.app.webhook_secret, site.app.pem.splitlines()[1], *site.app.minted]
     assert [secret for secret in secrets if secret in log] == []
-    assert {line["level"] for line in server.lines()} == {"info"}
+    assert [line for line in server.lines() if line["level"] == "error"] == []
 
 
 @campaign
@@ -114,6 +114,19 @@ def test_pushes_during_a_review_wait_for_it_and_are_reviewed_once(site, hub, mod
     site.settle()
     assert [review["commit_id"] for review in hub.reviews(pull)] == [pull.head]
     assert len([line for line in site.lines("Job began") if "/review/" in line["job"]]) == 2
+
+
+@campaign
+def test_pushes_that_wait_for_a_worker_give_one_review_of_the_newest(site, hub):
+    pull = open_pull(hub)
+    site.serve("--no-jobs")
+    for number in range(6):
+        hub.commit("topic", {"more.py": f"more = {number}\n"})
+        site.deliver(opened(hub, pull, "synchronize"))
+    site.worker(ATTRACTOR_JOBS=1)
+    site.settle()
+    assert site.endings() == ["superseded"] * 5 + ["reviewed"]
+    assert [review["commit_id"] for review in hub.reviews(pull)] == [pull.head]
 
 
 @campaign

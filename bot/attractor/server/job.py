@@ -81,9 +81,9 @@ class Job(Stored):
         return self.purpose + self.key
 
     @property
-    def replaceable(self) -> bool:
-        """A job works from the present state, so any later one with its purpose can stand for it."""
-        return self.kind != "errand" and not self.begun
+    def stands_for_others(self) -> bool:
+        """A job works from the present state, so it does the work of any other with its purpose."""
+        return self.kind != "errand"
 
     def changed(self, **changes: object) -> "Job":
         return self.model_copy(update=changes)

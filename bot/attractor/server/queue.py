@@ -21,7 +21,9 @@ SERIALIZER = DBOSPortableJSONSerializer()
 
 State = Literal["ENQUEUED", "DELAYED", "PENDING"]
 UNFINISHED: tuple[State, ...] = ("ENQUEUED", "DELAYED", "PENDING")
-_PRUNED_AT_ONCE = 500
+_AT_ONCE = 500
+_AGAIN = "~"
+"""In an entry of the queue, parts its job's id from what marks a later try."""
 _ENTRY = sa.column("workflow_uuid", sa.Text)
 
 
@@ -51,13 +53,19 @@ class Queue:
 
     def postpone(self, job: Job, seconds: float) -> None:
         """Meanwhile it holds no worker, and none of its repository's share."""
-        self._enqueue(job, f"{job.id}~{os.urandom(4).hex()}", seconds)
+        self._enqueue(job, f"{job.id}{_AGAIN}{os.urandom(4).hex()}", seconds)
 
-    def has_like(self, job: Job) -> bool:
-        """Whether a job with the same purpose is ready to start."""
+    def absorb(self, job: Job) -> list[str]:
+        """Drops the untried jobs that have the purpose of this one, which is about to read GitHub's state.
+
+        If it gave way to the newest instead, a steady stream of events would put the work off for ever.
+        """
         share = sa.column("queue_partition_key", sa.Text) == _share_of(job)
-        alike = _ENTRY.startswith(job.purpose, autoescape=True)
-        return bool(self._rows("ENQUEUED", sa.select(_ENTRY).where(share, alike).limit(1)))
+        alike = _ENTRY.startswith(job.purpose, autoescape=True) & ~_ENTRY.contains(_AGAIN)
+        rows = self._rows("ENQUEUED", sa.select(_ENTRY).where(share, alike).limit(_AT_ONCE))
+        if entries := [entry for (entry,) in rows]:
+            self._client.cancel_workflows(entries)
+        return entries
 
     def behind(self, prefix: str) -> list[str]:
         """The entries with that seat or purpose which wait for their seat."""
@@ -86,7 +94,7 @@ class Queue:
     def prune(self, before: datetime) -> int:
         pruned = 0
         while old := self._client.list_workflows(
-            completed_before=before.isoformat(), limit=_PRUNED_AT_ONCE, load_input=False, load_output=False
+            completed_before=before.isoformat(), limit=_AT_ONCE, load_input=False, load_output=False
         ):
             self._client.delete_workflows([one.workflow_id for one in old])
             pruned += len(old)

@@ -107,15 +107,15 @@ class Worker:
             job = job.changed(begun=True)
         if (ending := patiently(self._turned_away, job, entry, seat)) is None:
             try:
+                for other in patiently(self._queue.absorb, job) if job.stands_for_others else ():
+                    _note(job.kind, other, Ending("superseded"), 0)
                 ending = self._run(job, entry, seat)
                 ending = patiently(self._followed_up, job.changed(behind=False), ending)
             finally:
                 patiently(seat.leave)
                 patiently(self._queue.wake, job.seat)
             metrics.JOB_SECONDS.labels(job.kind).observe(monotonic() - began)
-        metrics.JOBS.labels(job.kind, ending.word).inc()
-        fields = {"job": job.id, "ending": ending.word, "seconds": round(monotonic() - began, 3)}
-        _log.log(logging.INFO if ending.ok else logging.ERROR, "Job ended", extra=fields | _why(ending))
+        _note(job.kind, job.id, ending, monotonic() - began)
         # DBOS counts this job as running until it has stored the ending.
         threading.Timer(0.02, _poll).start()
         return ending._replace(message=self._config.secrets.redact(ending.message))
@@ -123,15 +123,13 @@ class Worker:
     def _turned_away(self, job: Job, entry: str, seat: Seat) -> Ending | None:
         """None once the job has its seat."""
         queue = self._queue
-        if job.replaceable and queue.has_like(job):
-            return Ending("superseded")
         while not seat.take():
             if (occupant := seat.occupant()) is None:
                 continue
             if not queue.is_unfinished(occupant):
                 seat.evict(occupant)  # DBOS has given it up, or an operator has
                 continue
-            if job.replaceable and queue.behind(job.purpose):
+            if job.stands_for_others and not job.begun and queue.behind(job.purpose):
                 return Ending("superseded")
             queue.postpone(job.changed(behind=True), _SEAT_SECONDS)
             if seat.occupant() != occupant:
@@ -176,7 +174,7 @@ class Worker:
         again = job.changed(begun=True)
         pause = min(self._config.retry_seconds * 2 ** (job.outages + job.crashes), _LONGEST_PAUSE)
         match ending.word:
-            case "handed_back":
+            case "handed_back" | "moved":  # it may have stood for jobs that came after its successor looked
                 self._queue.postpone(again, 0)
             case "capped":
                 self._queue.postpone(job, seconds_to_midnight() + 1)
@@ -222,8 +220,10 @@ def _poll() -> None:
         DBOS.wake_queue(QUEUE)
 
 
-def _why(ending: Ending) -> dict[str, str]:
-    return {"detail": ending.message} if ending.message else {}
+def _note(kind: str, job: str, ending: Ending, seconds: float) -> None:
+    metrics.JOBS.labels(kind, ending.word).inc()
+    fields = {"job": job, "ending": ending.word, "seconds": round(seconds, 3), "detail": ending.message}
+    _log.log(logging.INFO if ending.ok else logging.ERROR, "Job ended", extra=fields)
 
 
 @contextmanager
