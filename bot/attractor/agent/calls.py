@@ -18,8 +18,8 @@ from attractor.record.transcript import Conversation, ToolCall, ToolResult
 
 _LOG = logging.getLogger("attractor")
 _AT_ONCE = 8
-_NOT_RUN = "Not run."
-_INTERRUPTED = "The work was stopped during this call. It may or may not have had its effect."
+NOT_RUN = "Not run."
+INTERRUPTED = "The work was stopped during this call. It may or may not have had its effect."
 _UNRECORDED = "Not recorded, because another call failed. Look at it, then report again."
 
 
@@ -32,14 +32,14 @@ class Calls:
         self._places = asyncio.Semaphore(_AT_ONCE)
 
     def skip(self, calls: Sequence[ToolCall]) -> None:
-        self._record(calls, [ToolError(_NOT_RUN)] * len(calls))
+        self._record(calls, [ToolError(NOT_RUN)] * len(calls))
 
     async def run(self, calls: Sequence[ToolCall]) -> list[Answer]:
-        answers: list[Answer] = [ToolError(_NOT_RUN)] * len(calls)
+        answers: list[Answer] = [ToolError(NOT_RUN)] * len(calls)
 
         async def answer(number: int) -> None:
             async with self._places:
-                answers[number] = ToolError(_INTERRUPTED)
+                answers[number] = ToolError(INTERRUPTED)
                 try:
                     answers[number] = await self._answer(calls[number])
                 except Halt as halt:

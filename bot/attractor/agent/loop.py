@@ -1,6 +1,6 @@
 """The tool loop: ask the model, run the calls that it makes, and repeat until it is done."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from attractor.agent import compaction
@@ -113,9 +113,8 @@ class Loop:
     async def _ask(self, messages: list[Message], aside: bool = False) -> Reply:
         task, step = self._task, self._desk.step
         on_text = None if aside else task.on_text
-        request = Request(
-            step, task.system, messages, self._specs, task.effort, on_text=on_text, delegate=task.delegate
-        )
+        request = Request(step, task.system, messages, self._specs, task.effort, on_text=on_text)
+        request = replace(request, delegate=task.delegate, aside=aside)
         reply = await task.tracer.asking(task.profile, request, task.model.reply)
         task.emit(ModelReplied(step, reply.usage, "" if aside or task.delegate else reply.reasoning))
         return reply

@@ -22,6 +22,7 @@ from attractor.cli.mcp import mcp
 from attractor.cli.output import complain
 from attractor.cli.probes import probes
 from attractor.cli.prove import prove
+from attractor.cli.replay import replay
 from attractor.cli.review import review
 from attractor.cli.run import resume, run
 from attractor.cli.serve import serve, worker
@@ -51,6 +52,7 @@ from attractor.record.faults import Fault
         playbook,
         probes,
         prove,
+        replay,
         resume,
         review,
         run,

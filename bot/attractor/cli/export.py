@@ -3,8 +3,9 @@
 import click
 
 from attractor.cli.export_skill import export_skill
+from attractor.cli.export_training import training
 
 
-@click.group(commands=[export_skill])
+@click.group(commands=[export_skill, training])
 def export() -> None:
     """Write what runs have learnt, for other tools."""

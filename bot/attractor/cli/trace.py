@@ -11,14 +11,21 @@ from attractor.cli.output import is_terminal, say, show, show_json, write
 
 
 @click.command()
-@click.argument("run_dir", type=click.Path(path_type=Path))
+@click.argument("run_dirs", metavar="RUN_DIR...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--findings",
+    is_flag=True,
+    help="Say where time and money were lost. It takes several runs, or directories of them.",
+)
 @click.option("--html", is_flag=True, help="Write the run's page, as one file that loads nothing.")
 @click.option("--no-logs", is_flag=True, help="Leave prompts, conversations and diffs out of the page.")
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the page to this file."
 )
 @options.as_json
-def trace(run_dir: Path, html: bool, no_logs: bool, output: Path | None, as_json: bool) -> None:
+def trace(
+    run_dirs: tuple[Path, ...], findings: bool, html: bool, no_logs: bool, output: Path | None, as_json: bool
+) -> None:
     """Show a run's steps and how it stands.
 
     The run may be finished, waiting, still at work, or killed.
@@ -33,6 +40,14 @@ def trace(run_dir: Path, html: bool, no_logs: bool, output: Path | None, as_json
 
     if (no_logs or output) and not html:
         raise click.UsageError("--no-logs and -o are for the page. Add --html.")
+    if findings and html:
+        raise click.UsageError("--findings has no page. Leave out --html.")
+    if findings:
+        _findings(run_dirs, as_json)
+        return
+    run_dir, *others = run_dirs
+    if others:
+        raise click.UsageError("Name one run, or add --findings.")
     require_run(run_dir)
     # In this order, a run that ends in between doesn't read as one that was killed.
     locked = lock.is_held(run_dir)
@@ -50,6 +65,21 @@ def trace(run_dir: Path, html: bool, no_logs: bool, output: Path | None, as_json
     if ending.reason and ending.state != "waiting" and result.status != "success":
         say(ending.reason)
     show(ending.next_steps())
+
+
+def _findings(places: tuple[Path, ...], as_json: bool) -> None:
+    from attractor.evaluation.losses.report import survey_as_data, survey_for_terminal
+    from attractor.evaluation.losses.survey import Survey
+    from attractor.evaluation.recorded import runs_in
+    from attractor.record.faults import Fault
+
+    survey = Survey.of(runs_in(places))
+    if not survey.endings:
+        raise Fault(survey.unread[0])
+    if as_json:
+        show_json(survey_as_data(survey))
+    else:
+        show(survey_for_terminal(survey))
 
 
 def _page(run_dir: Path, state: str, logs: bool, output: Path | None, as_json: bool) -> None:

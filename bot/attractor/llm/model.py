@@ -46,6 +46,8 @@ class Request:
     """Is given the reply's text as it arrives. After a broken stream, the text starts again."""
     delegate: str = ""
     """Which of the step's delegates asks, if it is one."""
+    aside: bool = False
+    """It asks for a summary, and its reply is no part of the conversation."""
 
     @property
     def prefix(self) -> str:

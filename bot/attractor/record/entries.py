@@ -47,6 +47,11 @@ class Begun(Tagged):
     """Of the pinned graph and its files."""
     choices: Choices = Choices.model_construct()
     pointers: dict[str, Pointer] = {}
+    commit: str = ""
+    """The one that was checked out, for a run that may work in the checkout itself."""
+    branch: str = ""
+    settings_commit: str = ""
+    """The one that its settings and guidance were read from."""
 
 
 class Resumed(Tagged):

@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from time import monotonic
 from typing import Annotated, TypeVar
@@ -189,6 +190,11 @@ def require_run(directory: Path) -> None:
     )
 
 
+@cache
+def _adapter() -> TypeAdapter[Entry]:
+    return TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+
+
 def _parse(path: Path, content: bytes) -> list[Entry]:
     def damaged(number: int) -> Fault:
         return Fault(f"{path}:{number}: this checkpoint is corrupt. Restore it, or start a new run.")
@@ -200,11 +206,10 @@ def _parse(path: Path, content: bytes) -> list[Entry]:
         raise damaged(1) from None
     if version != VERSION:
         raise Fault(f"{path} has format {version}, and this release reads {VERSION}. Upgrade attractor-bot.")
-    adapter: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
     entries = []
     for number, line in enumerate(lines, 1):
         try:
-            entries.append(adapter.validate_json(line))
+            entries.append(_adapter().validate_json(line))
         except ValidationError:
             raise damaged(number) from None
     if not isinstance(entries[0], Begun):

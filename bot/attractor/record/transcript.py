@@ -146,18 +146,23 @@ class Transcript(Conversation):
 
 
 def read_transcript(path: Path) -> tuple[Opening | None, list[Message]]:
-    """The last conversation in the file, if it can be read. A step that was tried again has several."""
-    opening: Opening | None = None
-    messages: list[Message] = []
+    """The last conversation in the file, if it can be read."""
+    found = read_conversations(path)
+    return found[-1] if found else (None, [])
+
+
+def read_conversations(path: Path) -> list[tuple[Opening, list[Message]]]:
+    """Empty if the file can't be read. A step that was tried again has several."""
+    found: list[tuple[Opening, list[Message]]] = []
     try:
         for entry in map(entry_in, whole_lines(path)):
             if isinstance(entry, Opening):
-                opening, messages = entry, messages if entry.resumes else []
-            elif isinstance(entry, Message):
-                messages.append(entry)
+                found.append((entry, found.pop()[1] if entry.resumes and found else []))
+            elif found and isinstance(entry, Message):
+                found[-1][1].append(entry)
     except (FileNotFoundError, ValidationError):
-        return None, []
-    return opening, messages
+        return []
+    return found
 
 
 def whole_lines(path: Path) -> Iterator[bytes]:

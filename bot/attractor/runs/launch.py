@@ -20,7 +20,7 @@ from attractor.record.entries import Begun
 from attractor.record.events import Notice
 from attractor.record.journal import FILE_NAME, VERSION, Journal, occupied
 from attractor.record.result import Result
-from attractor.runs import registry
+from attractor.runs import beginning, registry
 from attractor.runs.children import Children
 from attractor.runs.directory import point_at, write_manifest
 from attractor.runs.models import Models
@@ -44,6 +44,7 @@ async def begin(plan: Plan) -> Result:
     """Raises a fault, and leaves no run behind, for whatever can be known in advance."""
     if (plan.directory / FILE_NAME).exists():
         raise occupied(plan.directory)
+    commits = await beginning.commits_of(plan)
 
     def create(cleared: Cleared, stack: AsyncExitStack) -> Journal:
         pipeline, directory, secrets = plan.pipeline, plan.directory, plan.secrets
@@ -64,7 +65,8 @@ async def begin(plan: Plan) -> Result:
             choices=plan.choices,
             pointers={name: point_at(place, directory) for name, place in places.items()},
         )
-        journal = Journal.create(directory, secrets, begun)
+        beginning.keep_earlier(plan)
+        journal = Journal.create(directory, secrets, begun.model_copy(update=commits))
         write_manifest(journal, pipeline.graph)
         return journal
 
@@ -78,7 +80,7 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         models, proofs = Models(plan.trusted.settings, plan.choices, plan.environment), Proofs(PACKS)
         stack.push_async_callback(models.close)
         replay = plan.replay
-        model_for = (lambda visit: ("replay", replay)) if replay else models
+        model_for = plan.model_for or ((lambda visit: ("replay", replay)) if replay else models)
         programs = programs_of(plan, models)
         trusted, tracer = plan.trusted, await stack.enter_async_context(tracing(plan.environment))
         types = registry.node_types(
@@ -104,7 +106,7 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         workspace = (
             benched.workspace
             if benched
-            else await _workspace(plan, stack)
+            else plan.workspace or await _workspace(plan, stack)
             if cleared.needs_checkout
             else None
         )
@@ -114,7 +116,7 @@ async def launch(plan: Plan, open_journal: Callable[[Cleared, AsyncExitStack], J
         children = Children(
             plan.pipeline, extensions.transforms, lambda child: child.check(types, extensions.lint_rules)
         )
-        budget, around = Budget(caps, journal, plan.began), benched.begin(journal) if benched else None
+        budget, around = plan.budget(caps, journal, plan.began), benched.begin(journal) if benched else None
         run = Run(journal, budget, plan.emit, types, workspace, plan.interviewer, children, around)
         result = await execute(plan.pipeline.graph, run, benched.conclude if benched else None)
         if result.status == "success":

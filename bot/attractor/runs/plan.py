@@ -10,14 +10,17 @@ from attractor.engine.nodes import Interviewer, Visit
 from attractor.graph import values
 from attractor.graph.variables import expand
 from attractor.llm.model import Model
-from attractor.record.budget import Caps
+from attractor.record.budget import Budget, Caps
 from attractor.record.entries import Choices
 from attractor.record.events import Listener, ignore
 from attractor.record.faults import Fault
+from attractor.record.journal import Journal
 from attractor.record.secrets import Secrets
 from attractor.runs.pipelines import Pipeline
 from attractor.runs.registry import Extensions
 from attractor.runs.trusted import Trusted
+from attractor.workers.coding import ModelFor
+from attractor.workspace.checkout import Workspace
 from attractor.workspace.repository import Repository
 
 REVIEW_CAPS = Caps(usd=2, minutes=15, tokens=2_000_000)
@@ -41,6 +44,11 @@ class Plan:
     interviewer: Interviewer | None = None
     replay: Model | None = None
     """Answers in place of every model."""
+    model_for: ModelFor | None = None
+    """With `replay`, gives it under the name of the model that it stands for."""
+    budget: Callable[[Caps, Journal, float | None], Budget] = Budget
+    workspace: Workspace | None = None
+    """Stands in for the working directory, where a run would work in that itself."""
     destination: Destination | None = None
     """Where the bot sends commits. With one, no step works in the checkout itself."""
     before_step: Callable[[Visit], Awaitable[None]] | None = None

@@ -23,13 +23,16 @@ _TIMES = (
         " TIME",
     ),
 )
-_PLACES = (
+_CHANCE = (
     (r"\b0x[0-9a-fA-F]{6,}|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "ID"),
     (r"\(node:\d+\)|goroutine \d+|\(\d+\)(?= panicked)|\b(pid|seed)\W{1,2}\d+", "ID"),
     (r"/tmp/[^\s'\"]*", "TEMP"),
+    (r"([=_-])\1{2,}", r"\1"),
+)
+_PLACES = (
+    *_CHANCE,
     (rf"(\.(?:{SOURCE}))(:\d+(:\d+)?|\(\d+,\d+\))", r"\1"),
     (r"\bline \d+", "line"),
-    (r"([=_-])\1{2,}", r"\1"),
 )
 _NEEDS_A_PACKAGE = (
     r"ModuleNotFoundError|No module named|Cannot find (module|package)|MODULE_NOT_FOUND|command not found"
@@ -119,6 +122,11 @@ def diagnostics(output: str) -> Counter[str]:
     return Counter(
         re.sub(r"\d+", "0", _steady(line, _PLACES + _TIMES)) for line in lines if _DIAGNOSTIC.search(line)
     )
+
+
+def steady(line: str, across_edits: bool) -> str:
+    """Without what differs from one run to the next. `across_edits` also leaves out line numbers."""
+    return _steady(line, (_PLACES if across_edits else _CHANCE) + _TIMES)
 
 
 def did_its_work(linter: Seen) -> bool:

@@ -1,0 +1,1 @@
+"""Where runs lost time and money, which failures repeat, and how each was recovered."""

@@ -1,0 +1,1 @@
+"""Repeats a run from its recorded replies, and finds where it goes another way."""

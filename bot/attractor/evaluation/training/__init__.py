@@ -1,0 +1,1 @@
+"""What code has verified in runs, as data to train a model on."""
