@@ -11,6 +11,7 @@ from attractor.jobs.learn.remembering import Remembered
 from attractor.server import database
 from attractor.server.config import Config
 from tests.evaluation.histories import ON_THE_BUG, OWN
+from tests.jobs.drift.conftest import Watched
 from tests.lanes import BUGGY, act
 from tests.playbook.learners import LESSON, PATH, drafting, retire, write
 from tests.reviewers import AFTER, drop, finding
@@ -176,6 +177,15 @@ def test_a_real_runs_failures_are_recognised(bot, lane, hub):
 
 
 @campaign
+def test_a_dismissed_drift_finding_is_a_signal(bot, hub, runner, models):
+    watched = Watched(hub, runner, models)
+    watched.run()
+    hub.comment(watched.issue, f"/attractor dismiss {watched.ids[0]} It describes the next release.")
+    bot.learn()
+    assert [words in bot.shown for words in ("Paths: README.md", "the next release")] == [True, True]
+
+
+@campaign
 def test_the_window_and_the_request_budget_hold(bot, hub):
     bot.signal("Ancient.")
     hub.issues[1].updated_at = "2020-01-01T00:00:00Z"
@@ -203,7 +213,8 @@ def test_a_failed_or_dry_run_loses_no_signal_and_a_refused_pull_request_no_work(
 
 
 @campaign
-def test_its_commits_can_be_signed(bot, hub):
+def test_its_commits_can_be_signed_with_the_permissions_that_its_workflow_has(bot, hub, runner):
+    runner.lane_token = hub.token(contents="write", issues="read")
     hub.commit("main", {".github/attractor.yml": "commits: {signed: true}"})
     bot.signal()
     bot.learn(write())

@@ -37,6 +37,14 @@ def test_a_review_reads_the_default_branchs_lessons_past_damage_and_its_reviewer
 
 
 @pytest.mark.campaign
+def test_an_answer_gets_the_lessons_of_its_finding(pr):
+    pr.open(on_main={PATH: PLAYBOOK})
+    pr.review(bugs=[[finding()]])
+    pr.reply("Why?", second_look=[Say("Because.", [DONE])])
+    assert heard(pr.prompt("second_look")) == ["General", "Narrow"]
+
+
+@pytest.mark.campaign
 def test_a_playbook_that_cannot_be_read_at_all_stops_no_review(pr):
     pr.open(on_main={PATH: "x" * 5_000_001})
     job = pr.review(bugs=[[finding()]])
@@ -73,6 +81,12 @@ def test_a_delegate_and_its_parent_each_hear_it(edit, models):
     edit(delegate, read, Say("Seen."), read, attributes='tools="read_file, delegate"')
     told = [heard("".join(request.results)) for request in models.requests]
     assert told == [[], [], ["General", "Library"], [], ["Library"]]
+
+
+@pytest.mark.campaign
+def test_a_program_gets_all_that_fit_at_once(edit, project):
+    edit(attributes='worker=command, worker_command="cat > got"')
+    assert heard((project / "got").read_text()) == ["General", "Narrow", "Library", "Prose"]
 
 
 def test_the_budget_keeps_the_narrowest_and_the_model_and_the_log_are_told(edit, models):
