@@ -87,11 +87,12 @@ def test_two_evaluations_are_compared_in_a_table_and_a_plot(trials, history, mod
     [recall] = [" ".join(line.split()) for line in ran.stdout.splitlines() if "Recall" in line]
     assert recall.startswith("Recall of known bugs 0% (0% to 66%) 100% (34% to 100%) +100 points")
     assert recall.endswith("within noise")
-    assert "B: <sharp> (quick-review" in "".join(
+    assert "/<sharp> (quick-review" in "".join(
         ElementTree.parse(tmp_path / "<sharp>/comparison.svg").getroot().itertext()
     )
 
 
+@pytest.mark.campaign
 def test_a_change_to_trusted_files_that_scores_worse_is_called_worse(trials, history, models, tmp_path):
     models.script = sharp_if("Look for bugs")
     source, files = history.source(**trials.variables), {"prompts/look.md": "Relax. ${review.diff}"}

@@ -10,7 +10,7 @@ from attractor.evaluation.intervals import Estimate
 from attractor.evaluation.records import Attempt, Entrant, Records
 from attractor.evaluation.scores import METRICS, Comparison, Metric, Row, Scores, is_complete, kinds_in
 from attractor.record.templates import Templates
-from attractor.views.figures import cost, counted, duration
+from attractor.views.figures import cost, counted
 from attractor.views.lines import Line, Span, aligned, indented, one_line
 
 templates = Templates(__file__, counted=counted, cost=cost, one_line=one_line, indented=indented)
@@ -31,7 +31,7 @@ def amount(metric: Metric, value: float, signed: bool = False) -> str:
         "rate": f"{size * 100:.0f}{'' if signed else '%'}",
         "usd": f"${size:.3f}",
         "tokens": f"{size:,.0f}",
-        "seconds": duration(size),
+        "seconds": f"{size:,.{int(size < 10)}f} s",
     }[metric.unit]
     return (
         f"{'-' if value < 0 else '+'}{text}"
@@ -71,7 +71,7 @@ def in_a_sentence(comparison: Comparison) -> str:
 
 def named(records: Records, comparisons: Sequence[Comparison]) -> str:
     entrants = (_entered(records.manifest.entrants[one.kind]) for one in comparisons)
-    return f"{records.directory} ({'; '.join(entrants)})"
+    return f"{Path(*records.directory.resolve().parts[-2:])} ({'; '.join(entrants)})"
 
 
 def _entered(entrant: Entrant) -> str:

@@ -83,13 +83,13 @@ def owed(records: Records, case: Case, repeats: int) -> list[Attempt]:
 class _Evaluation:
     def __init__(self, entry: Entry, records: Records, terms: Terms) -> None:
         self._entry, self._source, self._records, self._terms = entry, entry.source, records, terms
-        self._outages = 0
+        self._repeats, self._outages = records.manifest.repeats, 0
 
     def may_go_on(self) -> bool:
         return not self._terms.purse.is_empty and self._outages < _MOST_OUTAGES_IN_A_ROW
 
     async def take(self, case: Case) -> None:
-        attempts = owed(self._records, case, self._records.manifest.repeats)
+        attempts = owed(self._records, case, self._repeats)
         if not attempts:
             return
         async with AsyncExitStack() as stack:
