@@ -30,6 +30,7 @@ HASTY = LAST.replace("sorted(values)", "list(values)")
 RANK_TESTS = (
     OPENING.replace("stats", "rank") + "    def test_{}(self):\n        self.assertEqual(rank.last({}), 3)\n"
 )
+NEWS = "".join(f"This is release {number}.\n" for number in range(4))
 SOLVE = Call("write_file", {"path": "stats.py", "content": FIXED})
 ON_THE_BUG = Call(
     "report_finding",
@@ -72,7 +73,9 @@ class History:
         }
         commit(self.root, first | {".gitignore": "/build/\n.venv/\n", "AGENTS.md": "Be brief."}, "Begin")
         self.new_code = commit(self.root, {"stats.py": BUGGY, TEST_FILE: OLD_TESTS}, "Add a mean")
-        self.mean = commit(self.root, {"stats.py": FIXED, TEST_FILE: STRONG}, "A mean loses its fraction")
+        self.mean = commit(
+            self.root, {"stats.py": FIXED, TEST_FILE: STRONG, "NEWS": NEWS}, "A mean loses its fraction"
+        )
         self.regression = commit(self.root, {"rank.py": HASTY}, "Don't sort")
         unsorted = {
             "rank.py": f"# Ranks.\n{LAST}",

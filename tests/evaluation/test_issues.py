@@ -10,7 +10,7 @@ import pytest
 from attractor.evaluation.leaks import Surroundings
 from attractor.evaluation.scores import METRICS, Scores
 from attractor.record.faults import Fault
-from tests.evaluation.histories import LAST, SOLVE, History, Trials
+from tests.evaluation.histories import LAST, NEWS, SOLVE, History, Trials
 from tests.lanes import FIXED, TEST_FILE, Script, act, bash
 from tests.repositories import commit, git
 from tests.standins.models import Refuse, Say
@@ -100,9 +100,11 @@ def test_an_installed_copy_with_the_fix_keeps_a_case_from_being_scored(tmp_path,
 
 
 @pytest.mark.campaign
-def test_an_editable_install_imports_the_case_and_not_the_checkout(tmp_path, models):
+def test_an_editable_install_imports_the_case_and_its_notes_are_no_leak(tmp_path, models):
     history = History(tmp_path)
     commit(history.root, {".github/attractor.yml": "test: .venv/bin/tests"})
+    (notes := history.root / ".venv/lib/stats.dist-info/NEWS").parent.mkdir(parents=True)
+    notes.write_text(NEWS)
     (program := history.root / ".venv/bin/tests").parent.mkdir(parents=True)
     program.write_text(f"#!/bin/sh\ncd {history.root} && exec python -m unittest discover\n")
     program.chmod(0o755)

@@ -10,7 +10,7 @@ from attractor.checks.proofs.comparing import listed, state_in
 from attractor.checks.suites.layout import is_test
 from attractor.evaluation.cases import Case, IssueCase, Kind, ReviewCase, read_cases, write_case
 from attractor.evaluation.examiner import Examiner, Key, Unusable, examining
-from attractor.evaluation.origins import MAX_LINES, is_code, origin_of
+from attractor.evaluation.origins import MAX_LINES, origin_of
 from attractor.evaluation.parallel import in_parallel
 from attractor.evaluation.past import Source
 from attractor.evaluation.tasks import names_in, says_something, speaks_of_a_fix, task_from
@@ -67,7 +67,7 @@ class Builder:
             names, *paths = [part.lstrip("\n") for part in entry.split("\0") if part.strip()]
             patterns = self._source.trusted.settings.test_files
             has_both = any(is_test(path, patterns) for path in paths) and any(
-                is_code(path, self._source) for path in paths
+                self._source.is_code(path) for path in paths
             )
             if has_both and " " in names.strip():
                 fix, base = names.split()
@@ -109,7 +109,7 @@ class Builder:
         changed = (
             await compared(source.repository, await source.commit(base), await source.commit(fix))
         ).values()
-        files = [file for file in changed if is_code(file.path, source)]
+        files = [file for file in changed if source.is_code(file.path)]
         added = [line[1:] for file in files for line in file.changed("+")]
         if len(added) + sum(len(file.changed("-")) for file in files) > MAX_LINES:
             raise Unusable(f"It changes over {MAX_LINES:,} lines of code.")
@@ -169,7 +169,7 @@ async def _refuse_if_unfair(examiner: Examiner, case: IssueCase, key: Key) -> No
     messages = (key.red.cases[name].message for name in key.fail_to_pass if name in key.red.cases)
     tests, rest = await examiner.work.split(base, key.solved)
     names = names_in("\n".join(messages)) - names_in(case.task if speaks_of_a_fix(case.task) else "")
-    for layer in (tests, {path: rest[path] for path in rest if is_code(path, examiner.source)}):
+    for layer in (tests, {path: rest[path] for path in rest if examiner.source.is_code(path)}):
         patch = await store.patch(base, await store.overlay(base, layer), "--unified=0")
         names &= names_in("\n".join(re.findall(r"^\+(?!\+\+ ).*", patch, re.MULTILINE)))
     if new := [name for name in sorted(names)[:_MOST_NAMES] if not await store.holds(base, name)]:

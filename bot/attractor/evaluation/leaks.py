@@ -6,12 +6,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path, PurePosixPath
 from tempfile import gettempdir
 from typing import NamedTuple
 
-from attractor.checks.suites.layout import is_test
 from attractor.evaluation.past import Source
 from attractor.record.faults import Fault
 from attractor.workspace import toolchains
@@ -49,10 +47,10 @@ def telling_lines(text: str) -> set[str]:
     return {line for line in map(str.strip, text.split("\n")) if len(line) >= _SHORTEST_TELLING}
 
 
-async def marks(store: Store, before: str, after: str, test_files: Sequence[str]) -> list[Mark]:
+async def marks(source: Source, store: Store, before: str, after: str) -> list[Mark]:
     found = []
     for path in await store.layer(before, after):
-        if not is_test(path, test_files):
+        if source.is_code(path):
             old, new = [telling_lines(await store.read(tree, path) or "") for tree in (before, after)]
             found.append(Mark(PurePosixPath(path), old & new, new - old, old - new))
     return found
@@ -80,14 +78,20 @@ class Surroundings:
                 raise Fault(f"{path} holds answers, and an agent can read all of {nearest}. Move it out.")
         return cls(places, hidden)
 
-    async def refuse_copies(self, wanted: Sequence[Mark], installed: Iterable[Path] = ()) -> None:
-        """`installed` is what a `setup` command has added."""
+    async def to_hide(self, wanted: Sequence[Mark], installed: Iterable[Path] = ()) -> list[Path]:
+        """The system's copies that hold the fix. Refuses for any other. A `setup` has `installed` more."""
         self._listing = self._listing or asyncio.create_task(asyncio.to_thread(self._list, self._places))
         listings = [await asyncio.shield(self._listing), await asyncio.to_thread(self._list, installed)]
-        if copy := await asyncio.to_thread(_first_copy, wanted, listings):
-            raise Fault(
-                f"An installed copy of the project holds the fix. Remove it, or take it off PATH: {copy}"
-            )
+        copies = await asyncio.to_thread(lambda: list(_copies(wanted, listings)))
+        for file, mark in copies:
+            # The sandbox can't show a toolchain in part, and a lone module lies among others' files.
+            if file.parent.name != mark.path.parent.name or not any(
+                map(file.is_relative_to, toolchains.SYSTEM)
+            ):
+                raise Fault(
+                    f"An installed copy of the project holds the fix. Remove it, or take it off PATH: {file}"
+                )
+        return sorted({file.parent for file, _ in copies})
 
     def _list(self, places: Iterable[Path]) -> dict[str, list[str]]:
         by_name = defaultdict(list)
@@ -100,7 +104,7 @@ class Surroundings:
         return by_name
 
 
-def _first_copy(wanted: Sequence[Mark], listings: Sequence[dict[str, list[str]]]) -> Path | None:
+def _copies(wanted: Sequence[Mark], listings: Sequence[dict[str, list[str]]]) -> Iterator[tuple[Path, Mark]]:
     def texts(name: str) -> Iterator[tuple[Path, str]]:
         for file in (Path(path) for one in listings for path in one.get(name, ())):
             with suppress(OSError):
@@ -108,6 +112,7 @@ def _first_copy(wanted: Sequence[Mark], listings: Sequence[dict[str, list[str]]]
                 if not file.is_symlink() and file.is_file() and file.stat().st_size < MAX_FILE_BYTES:
                     yield file, file.read_text(errors="replace")
 
-    copies = (file for mark in wanted for file, text in texts(mark.path.name) if mark.is_in(file, text))
-    built = (file for file, text in texts(_CACHED) if any(mark.is_built_into(text) for mark in wanted))
-    return next(chain(copies, built), None)
+    for mark in wanted:
+        yield from ((file, mark) for file, text in texts(mark.path.name) if mark.is_in(file, text))
+    for file, text in texts(_CACHED):
+        yield from ((file, mark) for mark in wanted if mark.is_built_into(text))

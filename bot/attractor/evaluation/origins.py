@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Literal
 
 from attractor.checks.proofs.comparing import state_in
-from attractor.checks.suites.layout import is_test
 from attractor.checks.suites.results import Results
 from attractor.evaluation.cases import Bug, IssueCase, ReviewCase
 from attractor.evaluation.examiner import Examiner, Key, Unusable, examining
@@ -17,7 +16,6 @@ from attractor.workspace.diff import FileDiff, compared
 
 MAX_LINES = 2_000
 _MOST_SUSPECTS = 3
-_PROSE = re.compile(r"\.(md|rst|txt|adoc)$|(^|/)(docs?/|CHANGE|HISTORY|NEWS|AUTHORS|README)")
 _INERT = re.compile(r"\s*($|#(\s|$)|//|/\*|\*(\s|/|$))")
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) (\d+) \d+.*\n(?:[^\t].*\n)*?filename (.*)\n\t(.*)", re.MULTILINE)
 
@@ -25,16 +23,12 @@ Lines = dict[str, set[int]]
 Sign = Literal["passes", "same", "other"]
 
 
-def is_code(path: str, source: Source) -> bool:
-    return not is_test(path, source.trusted.settings.test_files) and not _PROSE.search(path)
-
-
 async def origin_of(examiner: Examiner, case: IssueCase, key: Key) -> ReviewCase:
     """Raises Unusable if no commit can be held to account."""
     source, fix = examiner.source, case.fix
     assert fix
     changed = (await compared(source.repository, case.base, fix)).values()
-    files = [file for file in changed if is_code(file.old_path, source) and file.status != "added"]
+    files = [file for file in changed if source.is_code(file.old_path) and file.status != "added"]
     exact = await _blame(source, case.base, {file.old_path: set(_lines(file, False)) for file in files})
     blamed = exact or await _blame(
         source, case.base, {file.old_path: set(_lines(file, True)) for file in files}

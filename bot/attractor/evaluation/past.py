@@ -1,17 +1,21 @@
 """A repository as it once was: a git directory that holds the commits of one case, and no other object."""
 
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from attractor.checks.suites.layout import is_test
 from attractor.record.faults import Fault
 from attractor.runs.trusted import Trusted
 from attractor.workspace.checkout import DEPENDENCIES
 from attractor.workspace.origin import fetch_contents
 from attractor.workspace.repository import Repository
 from attractor.workspace.supplies import installed_in
+
+_PROSE = re.compile(r"\.(md|rst|txt|adoc)$|(^|/)(docs?/|CHANGE|HISTORY|NEWS|AUTHORS|README)")
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,9 @@ class Source:
 
     def with_files(self, files: Mapping[str, str]) -> "Source":
         return replace(self, trusted=replace(self.trusted, files={**self.trusted.files, **files}))
+
+    def is_code(self, path: str) -> bool:
+        return not is_test(path, self.trusted.settings.test_files) and not _PROSE.search(path)
 
     async def commit(self, name: str) -> str:
         if found := await self.repository.commit(name):

@@ -11,7 +11,6 @@ from attractor.agent.tool import Arguments, Desk, Tool, ToolError
 from attractor.checks.prose import quoted
 from attractor.evaluation.cases import Case, Kind
 from attractor.evaluation.entry import Entry, family
-from attractor.evaluation.origins import is_code
 from attractor.evaluation.records import Attempt, Records
 from attractor.evaluation.reports import templates
 from attractor.evaluation.scores import Scores
@@ -136,6 +135,6 @@ async def _told(entry: Entry, case: Case, attempt: Attempt, records: Records) ->
         found = {fix for finding in attempt.findings for fix in finding.bugs}
         for bug in (bug for bug in case.bugs if bug.fix not in found):
             files = (await compared(entry.source.repository, f"{bug.fix}^", bug.fix)).values()
-            hunks = (hunk.body for file in files if is_code(file.path, entry.source) for hunk in file.hunks)
+            hunks = (hunk.body for file in files if entry.source.is_code(file.path) for hunk in file.hunks)
             missed.append((bug, "\n".join(hunks)))
     return quoted(templates.render("failure", case=case, attempt=attempt, patch=patch, missed=missed))

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from attractor.checks.proofs.work import PACKS
 from attractor.engine.interviewers import auto_approve
@@ -35,7 +36,10 @@ from attractor.workspace.store import Store
 
 _MOST_OUTAGES_IN_A_ROW = 3
 
-Grade = Callable[[Attempt, Result], Awaitable[Attempt]]
+
+class _Ready(NamedTuple):
+    grade: Callable[[Attempt, Result], Awaitable[Attempt]]
+    hidden: list[Path]
 
 
 @dataclass(frozen=True)
@@ -94,10 +98,8 @@ class _Evaluation:
             return
         async with AsyncExitStack() as stack:
             try:
-                grade = await (
-                    self._ready_issue(case, stack)
-                    if case.kind == "issue"
-                    else self._ready_review(case, stack)
+                ready = await (
+                    self._ready_issue(case, stack) if case.kind == "issue" else self._ready_review(case)
                 )
             except NoSandbox:
                 raise
@@ -107,34 +109,34 @@ class _Evaluation:
                 return
             for attempt in attempts:
                 if self.may_go_on():
-                    self._settle(await self._attempt(case, attempt, grade))
+                    self._settle(await self._attempt(case, attempt, ready))
 
-    async def _ready_issue(self, case: IssueCase, stack: AsyncExitStack) -> Grade:
+    async def _ready_issue(self, case: IssueCase, stack: AsyncExitStack) -> _Ready:
         examiner = await stack.enter_async_context(examining(self._source, case.base))
-        await self._refuse_leaks(examiner, [(examiner.base, await examiner.answer(case))])
+        hidden = await self._to_hide(examiner, [(examiner.base, await examiner.answer(case))])
         if key := self._terms.keys.get(digest(case)):
             await examiner.hide_tests(key.solved)
         else:
             key = self._terms.keys[digest(case)] = await examiner.key(case)
-        return partial(self._grade_issue, examiner, key)
+        return _Ready(partial(self._grade_issue, examiner, key), hidden)
 
-    async def _ready_review(self, case: ReviewCase, stack: AsyncExitStack) -> Grade:
+    async def _ready_review(self, case: ReviewCase) -> _Ready:
         await self._source.commit(case.base)
         async with examining(self._source, case.head) as examiner:
             fixes = [
                 (await examiner.tree_of(f"{bug.fix}^"), await examiner.tree_of(bug.fix)) for bug in case.bugs
             ]
-            await self._refuse_leaks(examiner, fixes)
-        return partial(_grade_review, case)
+            hidden = await self._to_hide(examiner, fixes)
+        return _Ready(partial(_grade_review, case), hidden)
 
-    async def _refuse_leaks(self, examiner: Examiner, fixes: Sequence[tuple[str, str]]) -> None:
+    async def _to_hide(self, examiner: Examiner, fixes: Sequence[tuple[str, str]]) -> list[Path]:
         work = examiner.work
         await examiner.lab.prepare()
-        wanted = [mark for fix in fixes for mark in await marks(work.store, *fix, work.settings.test_files)]
+        wanted = [mark for fix in fixes for mark in await marks(self._source, work.store, *fix)]
         installed = work.bench.sources.values() if work.settings.setup else ()
-        await self._terms.surroundings.refuse_copies(wanted, installed)
+        return await self._terms.surroundings.to_hide(wanted, installed)
 
-    async def _attempt(self, case: Case, before: Attempt, grade: Grade) -> Attempt:
+    async def _attempt(self, case: Case, before: Attempt, ready: _Ready) -> Attempt:
         records = self._records
         result = self._ungraded(case, before)
         directory = result.directory if result else records.new_run(case.id, before.repeat)
@@ -142,14 +144,14 @@ class _Evaluation:
         attempt = Attempt(case=case.id, kind=case.kind, repeat=before.repeat, status="interrupted", run=run)
         records.keep(attempt)  # which is what stands if the process is killed
         with self._terms.purse.drawn_on() as draw:
-            result = result or await self._run(case, directory)
+            result = result or await self._run(case, directory, ready.hidden)
         attempt = attempt.model_copy(update={"usage": result.usage, "seconds": result.seconds})
         if draw.refused:
             return _unscored(attempt, "out_of_budget", result.reason)
         if trouble := self._trouble(case, result):
             return _unscored(attempt, *trouble)
         try:
-            return await grade(attempt.model_copy(update={"status": "scored"}), result)
+            return await ready.grade(attempt.model_copy(update={"status": "scored"}), result)
         except Fault as fault:
             return _unscored(attempt, "error", str(fault))
 
@@ -161,7 +163,7 @@ class _Evaluation:
         result = Result.of(Journal.read(directory))
         return result if result.state in ("finished", "failed") and not self._trouble(case, result) else None
 
-    async def _run(self, case: Case, directory: Path) -> Result:
+    async def _run(self, case: Case, directory: Path, hidden: list[Path]) -> Result:
         """In a repository of its own, which holds nothing of an earlier attempt."""
         entry, source = self._entry, self._source
         base = await source.commit(case.base)
@@ -179,6 +181,7 @@ class _Evaluation:
                 # With a destination every step works in a throwaway checkout, without the network.
                 destination=None if head else await OwnRef.of(repository, {}),
                 repository=repository,
+                hidden=hidden,
             )
             return await begin(await reviewing(plan, repository, base, head, case.task) if head else plan)
 

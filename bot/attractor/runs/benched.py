@@ -73,7 +73,7 @@ async def open_bench(plan: Plan, repository: Repository, stack: AsyncExitStack) 
             repository,
             plan.environment,
             settings.env,
-            [plan.directory.resolve()],
+            [plan.directory.resolve(), *plan.hidden],
             plan.sandboxed,
             settings.services,
             installs=bool(settings.setup),

@@ -162,7 +162,7 @@ def _works_on_drafts(plan: Plan, cleared: Cleared, proofs: Proofs) -> bool:
 
 
 async def _workspace(plan: Plan, stack: AsyncExitStack) -> Workspace:
-    passed, private = plan.trusted.settings.env, [plan.directory.resolve()]
+    passed, private = plan.trusted.settings.env, [plan.directory.resolve(), *plan.hidden]
     if plan.choices.review:
         repository = plan.subject.repository
         private += [repository.root, repository.git_directory]

@@ -1,6 +1,6 @@
 """Everything that a run needs, whether it is beginning or going on."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -58,6 +58,8 @@ class Plan:
     """What is left of a cap on many runs together."""
     repository: Repository | None = None
     """What a run on drafts works in, if not the repository around `cwd`."""
+    hidden: Sequence[Path] = ()
+    """Directories that the sandbox would otherwise show."""
 
     @property
     def secrets(self) -> Secrets:
