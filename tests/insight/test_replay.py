@@ -49,6 +49,7 @@ def test_a_run_is_repeated_from_its_commit_through_noise_and_changes_nothing(
     assert ("one" in found["recorded"], "uno" in found["replayed"]) == (True, True)
 
 
+@campaign
 def test_a_call_that_names_a_temporary_file_is_given_its_new_name(graph, record, replayed, models):
     def script(request):
         if not request.turn:
@@ -127,6 +128,7 @@ def test_branches_get_their_replies_in_the_recorded_order(graph, record, replaye
     assert replayed() is None
 
 
+@campaign
 def test_a_run_that_changes_code_is_proved_again_and_leaves_the_repository_alone(fixed, replayed, project):
     fixed()
     commit(project, {"stats.py": "moved = 'on'\n"})
@@ -153,12 +155,14 @@ def test_a_run_without_its_transcripts_is_refused(graph, record, attractor, mode
             "<Cart at 0x7f0000001110> in /tmp/tmpzzzzzzzz/x",
             True,
         ),
+        ("d6f20ded-7231-4d5b-8f25-e69adde0bac2", "12345678-aaaa-4bbb-8ccc-000000000000", True),
         ("Date: 2027-01-02", "Date: 2028-11-30", True),
         ("3 passed in 0.1s", "4 passed in 0.1s", False),
         ("app.py:12: error", "app.py:13: error", False),
         ("total 1234567", "total 1234568", False),
         ("GET /api/v1/users", "GET /api/v2/users", False),
         ("    return x", "return x", False),
+        ("+    return x", "+  return x", False),
         ("a" * 63 + "0", "a" * 63 + "1", False),
         ("one", "one\ntwo", False),
     ],
@@ -172,6 +176,7 @@ def test_what_a_review_knew_opens_as_it_was_first_stored():
     assert (len(earlier.since), [one.title for one in earlier.known]) == (40, ["Fault5"])
 
 
+@campaign
 def test_a_later_review_of_the_bots_is_repeated_with_what_it_knew(pr, replayed, hub, tmp_path):
     pr.open()
     pr.review(bugs=[[reviewers.finding()]])
@@ -235,6 +240,17 @@ def test_commits_of_one_sitting_are_there_in_the_next(project, record, replayed,
     record("run", graph(flow), code=3)
     record("resume", "--answer", "b")
     assert replayed() is None
+
+
+@campaign
+@pytest.mark.parametrize(
+    ("content", "same"), [("date -Ins", True), ("shuf -i 1-30", False), ("shuf -z -i 1-30", False)]
+)
+def test_a_date_in_a_drafted_file_is_noise_and_other_contents_are_not(graph, record, replayed, content, same):
+    write = f'a [shape=parallelogram, draft=change, tool_command="{content} > made"]'
+    record("run", graph(f'start -> a -> offer -> exit; offer [type="work.offer"]; {write}'))
+    found = replayed()
+    assert found is None if same else found["kind"] == "proposal"
 
 
 @campaign

@@ -102,6 +102,7 @@ def test_a_proven_fix_gives_only_the_conversations_that_led_to_it_and_no_secret(
     assert schemas["bash"]["required"] == ["command"]
 
 
+@campaign
 def test_a_goal_gate_verifies_the_last_round_with_its_delegates_and_stretches(
     graph, record, models, exported, logs, attractor, tmp_path
 ):

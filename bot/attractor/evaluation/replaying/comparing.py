@@ -1,23 +1,26 @@
 """Where a replay and its recorded run part."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal
 
+from attractor.checks.proofs.work import DIFF
 from attractor.evaluation.recorded import Recorded, Talk, is_cut_short
 from attractor.evaluation.replaying.noise import first_difference
 from attractor.record.entries import Interrupted, Proposed, Step
 from attractor.record.outcome import Outcome
 from attractor.record.proposals import Finding
 from attractor.record.transcript import Message, Prompt, Reply, ToolResult
-from attractor.record.work import Commits, Draft, Proof
+from attractor.record.work import Commits, Proof
 
 Kind = Literal["prompt", "tool_result", "conversation", "outcome", "proposal", "route", "ending"]
 
 _LINES_SHOWN = 4
+_HASHES = re.compile(r"^index \w+\.\.(\w+).*\n(?=(Binary files )?)", re.MULTILINE)
 _UNSTEADY = ("internal.review.used",)
 
 
@@ -88,9 +91,17 @@ def _of_step(
             path, "outcome", "the command's output" if key == "tool.output" else f"the value {key}", *values
         )
     yield from _of_texts(path, "outcome", "the outcome's notes", one.notes, other.notes)
+    yield from _of_texts(path, "proposal", "its changes to files", _changes(old, path), _changes(new, path))
     for name in sorted({*offered, *again}):
         if offered.get(name) != again.get(name):
             yield Divergence(path, "proposal", name, offered.get(name, "(none)"), again.get(name, "(none)"))
+
+
+def _changes(run: Recorded, step: str) -> str:
+    """A file's hash would show a date inside it. For a binary file, though, the patch has nothing else."""
+    file = run.directory / "steps" / step / DIFF
+    patch = file.read_text("utf-8", "replace") if file.exists() else ""
+    return _HASHES.sub(lambda found: f"blob_{found[1]}\n" if found[2] else "", patch)
 
 
 def _verdict(outcome: Outcome) -> str:
@@ -105,7 +116,7 @@ def _as_text(value: object) -> str:
 
 
 def _proposals(run: Recorded) -> defaultdict[str, dict[str, str]]:
-    """For each step, the gist of what it proposed. A tree stands for all of its files."""
+    """For each step, the gist of what it proposed."""
     found: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for entry in (entry for entry in run.entries if isinstance(entry, Proposed)):
         match entry.proposal:
@@ -114,10 +125,6 @@ def _proposals(run: Recorded) -> defaultdict[str, dict[str, str]]:
                 checks = ", ".join(item.check for item in one.evidence)
                 found[entry.path][f"the finding {one.id}"] = (
                     f"{one.path}:{one.line} {state}; checked: {checks}"
-                )
-            case Draft() as draft:
-                found[entry.path][f'the files of the draft "{draft.id.partition(":")[2]}"'] = (
-                    f"tree {draft.tree}"
                 )
             case Proof() as proof:
                 found[entry.path][f'the proof "{proof.id}"'] = "holds" if proof.passed else "fails"
