@@ -77,6 +77,7 @@ def test_instances_are_read_as_a_list_or_by_the_line(tmp_path, form, tests):
     [
         ("", "no instance"),
         (json.dumps(INSTANCE) + "\n{", "instances:2 is not JSON"),
+        (json.dumps(INSTANCE | {"problem_statement": " "}), "tells the agent nothing"),
         (json.dumps(INSTANCE | {"patch": ""}), "patch"),
     ],
 )

@@ -72,21 +72,23 @@ def read_cases(directory: Path) -> list[Case]:
     cases = [read_stored(file, shape) for file in sorted(directory.glob("*.json"))]
     if not cases:
         raise Fault(f"There are no cases in {directory}. Make some: attractor eval build --out DIR")
-    return distinct(cases, directory)
+    return checked(cases, directory)
 
 
-def distinct(cases: list[Case], place: Path) -> list[Case]:
+def checked(cases: list[Case], place: Path) -> list[Case]:
     seen = set()
     for case in cases:
         if case.id.lower() in seen:
             raise Fault(f'{place} has two cases with the id "{case.id}". Remove or rename one.')
+        if case.kind == "issue" and not case.task.strip():
+            raise Fault(f'The case "{case.id}" in {place} tells the agent nothing. Write its task.')
         seen.add(case.id.lower())
     return cases
 
 
 def read_stored(file: Path, shape: TypeAdapter[T]) -> T:
     data = parsed(read_text(file), str(file))
-    if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
+    if isinstance(data, dict) and str(data.get("version", VERSION)) != str(VERSION):
         raise Fault(f"{file} has version {data['version']}, and this release reads {VERSION}. Upgrade it.")
     return validated(data, shape, str(file))
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
-from attractor.evaluation.cases import Case, Hash, IssueCase, Name, distinct, parsed, read_text, validated
+from attractor.evaluation.cases import Case, Hash, IssueCase, Name, checked, parsed, read_text, validated
 from attractor.record.faults import Fault
 
 
@@ -41,7 +41,7 @@ def read_instances(file: Path) -> list[Case]:
         )
         for one in instances
     ]
-    return distinct(cases, file)
+    return checked(cases, file)
 
 
 def _rows(file: Path) -> Iterator[tuple[str, object]]:
