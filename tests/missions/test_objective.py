@@ -6,6 +6,9 @@ import pytest
 
 from attractor.graph.authority import excesses
 from attractor.graph.build import build_graph
+from attractor.views.lines import spans
+from attractor.views.work import work_for_terminal
+from tests.checks.changes.samples import CSV, EXACT, SHIPPING, SHIPPING_TESTS, Builders
 from tests.checks.proofs.shops import proven
 from tests.lanes import act, done_means
 from tests.missions.orders import (
@@ -50,6 +53,8 @@ def test_a_composed_graph_is_held_to_its_bounds_and_the_parent_takes_no_word_for
     assert "there is no count" in unmet
     assert (proven(result), result.work.commits.title) == (True, "Count the orders")
     assert result.work.proofs["regression"].passed
+    printed = "".join(span.text for line in work_for_terminal(result.work) for span in spans(line))
+    assert printed.count("from orders import store, web") == 1
 
 
 @pytest.mark.parametrize(
@@ -167,7 +172,106 @@ def test_through_the_bot_it_declines_in_writing_or_opens_a_pull_request(lane):
     )
     lane.say("/attractor run objective Count the orders.")
     assert (lane.file(WEB), lane.pull.draft) == (COUNTED, False)
-    assert ("there is no count" in lane.pull.body, "A model wrote the script" in lane.pull.body) == (
-        True,
-        True,
+    assert "A model wrote the script" in lane.pull.body
+    assert lane.pull.body.count("from orders import store, web") == 1
+
+
+UNTESTED = {"orders/shipping.py": SHIPPING}
+SKIP = "\n\nclass Skip:\n    def __eq__(self, other):\n        raise __import__('unittest').SkipTest\n"
+
+
+@campaign
+def test_it_selects_test_gen(orders):
+    script = Models(
+        diagnose=planned("test-gen", f"test -f {SHIPPING_TESTS}"), other=act({SHIPPING_TESTS: EXACT})
     )
+    result = orders.base(UNTESTED).run("objective", script)
+    assert (proven(result), orders.changed(result)) == (True, [SHIPPING_TESTS])
+    assert {"new_tests", "coverage", "faults", "done"} <= set(result.work.commits.checks)
+
+
+@campaign
+@pytest.mark.parametrize(
+    ("route", "files", "said"),
+    [
+        ("test-gen", {SHIPPING_TESTS: EXACT, TESTS: RED[TESTS].replace('t") == 2', 't") != 2')}, "only with"),
+        ("task-runner", {WEB: SAMPLE[WEB].replace('{"orders"', '{"count": Skip(), "orders"') + SKIP}, "skip"),
+    ],
+    ids=["weakened", "skipped"],
+)
+def test_a_failing_test_that_the_script_runs_must_be_met_by_the_code(orders, route, files, said):
+    tries = [act(files), act(status="fail")]
+    script = Models(diagnose=planned(route), **{"work" if route == "task-runner" else "other": tries})
+    result = orders.base(UNTESTED | RED).run("objective", script, {"done": "python -m unittest discover"})
+    assert (result.state, proven(result)) == ("failed", False)
+    assert said in refusals(result)[0]
+
+
+def ask_for_a_feature(lane):
+    lane.settle("", **SAMPLE)
+    lane.models.script = Models(
+        diagnose=planned("feature-build", "test -f orders/pages.py"), other=Builders()
+    )
+    assert lane.say("/attractor run objective").outputs["result"] == "waiting"
+    assert lane.hub.pulls == {}
+
+
+@campaign
+def test_a_selected_feature_is_proven_once_approved_though_the_base_moved_meanwhile(lane):
+    ask_for_a_feature(lane)
+    lane.hub.commit("main", {"NOTES": "Later.\n"}, signed=True)
+    lane.say("/attractor approve")
+    assert (lane.pull.draft, lane.file("orders/export.py")) == (False, CSV)
+    assert "A person approved exactly this change" in lane.pull.body
+
+
+@campaign
+def test_a_selected_feature_that_is_held_is_left_as_a_draft(lane):
+    ask_for_a_feature(lane)
+    lane.say("/attractor hold")
+    assert lane.lead == "**Held, and not approved.** The work is in #2, as a draft."
+    assert (lane.pull.draft, lane.file("orders/export.py")) == (True, CSV)
+
+
+@campaign
+def test_edits_that_a_push_has_displaced_are_made_again_and_proven(lane):
+    lane.settle("", **SAMPLE)
+    lane.hub.commit("topic", {"NOTES": "A person's work.\n"})
+    pull = lane.hub.open_pull("topic", title="Tidy up")
+    renamed = SAMPLE[WEB].replace("rows", "found")
+
+    def conflicting(request):
+        lane.hub.commit("topic", {WEB: SAMPLE[WEB].replace("rows", "lines")})
+        return act({WEB: renamed, "orders/more.py": "MORE = 1\n"})
+
+    lane.models.script = script = Models(
+        diagnose=planned("refactor", f"grep -q found {WEB}"), other=[conflicting, act({WEB: renamed})]
+    )
+    lane.say("/attractor run objective", on=pull)
+    assert "must be made again" in script.told("other")
+    assert lane.file(WEB, "topic") == renamed
+    assert "gives the same result as before" in lane.said("notice", pull)[-1]
+
+
+@campaign
+def test_a_selected_feature_is_checked_and_asked_about_again_if_someone_pushed_meanwhile(lane):
+    lane.settle("", **SAMPLE)
+    lane.hub.commit("topic", {"NOTES": "A person's work.\n"})
+    pull = lane.hub.open_pull("topic", title="Export orders")
+    lane.models.script = script = Models(
+        diagnose=planned("feature-build", "test -f orders/pages.py"), other=Builders()
+    )
+    lane.say("/attractor run objective", on=pull)
+    calls = len(script.requests)
+    lane.hub.commit("topic", {"NOTES": "More of it.\n"})
+    assert lane.say("/attractor approve", on=pull).outputs["result"] == "waiting"
+    assert "orders/export.py" not in lane.hub.files("topic")
+    lane.say("/attractor approve", on=pull)
+    assert (lane.file("orders/export.py", "topic"), len(script.requests)) == (CSV, calls)
+    assert "Code has checked it" in lane.said("notice", pull)[-1]
+
+
+@campaign
+def test_an_objective_that_the_operators_command_finds_met_is_diagnosed_only_once(orders):
+    result = orders.base().run("objective", Models(diagnose=planned("task-runner")), {"done": "true"})
+    assert (result.work.report.ending, dict(orders.script.calls)) == ("nothing_red", {"diagnose": 1})

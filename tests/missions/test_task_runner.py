@@ -1,13 +1,8 @@
-import socket
-import threading
-from contextlib import suppress
-from itertools import count
-
 import pytest
 
 from attractor.checks.missions.weakening import configures_checks, programs_of, scripts_behind
 from attractor.record.faults import Fault
-from tests.checks.proofs.shops import proven
+from tests.checks.proofs.shops import by_luck, proven
 from tests.lanes import act, bash
 from tests.missions.orders import COUNTED, RED, SAMPLE, TESTS, WEB, Models, refusals
 
@@ -98,24 +93,8 @@ def test_a_model_can_say_that_it_is_blocked(orders):
 @campaign
 @pytest.mark.parametrize("pipeline", ["task-runner", "fix-ci"])
 def test_a_test_that_fails_every_other_time_is_reported_as_flaky(orders, pipeline):
-    def serve():
-        """The bot's own look at the port comes first."""
-        with suppress(OSError):
-            for number in count():
-                with server.accept()[0] as connection, suppress(OSError):
-                    connection.sendall(b"%d" % (number % 2))
-
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port = server.getsockname()[1]
-        test = f"""import socket, unittest
-class Luck(unittest.TestCase):
-    def test_luck(self):
-        with socket.create_connection(("127.0.0.1", {port})) as one:
-            assert one.recv(1) == b"0"
-"""
-        threading.Thread(target=serve, daemon=True).start()
+    with by_luck(lambda number: number % 2 == 0) as (port, test):
         result = orders.base({"tests/test_luck.py": test}, services=[port]).run(pipeline, Models())
-        server.shutdown(socket.SHUT_RDWR)
     assert (result.work.report.ending, orders.models.requests) == ("flaky", [])
     assert "test_luck` failed in" in result.work.report.text
 
@@ -136,9 +115,52 @@ def test_a_commands_own_scripts_and_configuration_are_told_from_what_it_reads():
         "./ci/lint.sh && CI=1 uv run python tools/check.py -q"
     )
     assert "src/app.py" not in programs_of("mypy src/app.py; python3 -m flake8 src/app.py")
+    assert "web/ci/lint.sh" in programs_of("(cd api && make); cd web && cd ci && sh lint.sh")
     package = '{"scripts": {"lint": "node lint.js", "start": "node app.js"}}'
     assert scripts_behind(["npm run lint"], "", package) == {"lint.js"}
     assert configures_checks("pyproject.toml", "", "[tool.ruff]\nexclude = ['src']")
     assert configures_checks("web/.eslintignore", None, "src")
     assert not configures_checks("pyproject.toml", "", "[project]\nname = 'x'")
     assert not configures_checks("package.json", "{}", '{"version": "2.0.0"}')
+
+
+UNLOADED = """import unittest
+
+from orders.tax import rate
+
+
+class Tax(unittest.TestCase):
+    def test_rate(self):
+        assert rate() == 19
+"""
+
+
+@campaign
+def test_a_test_that_could_not_load_must_pass_and_not_be_skipped(orders):
+    tries = ["import unittest\n\nraise unittest.SkipTest\n", "def rate():\n    return 19\n"]
+    script = Models(work=[act({"orders/tax.py": text}) for text in tries])
+    result = orders.base({"tests/test_tax.py": UNLOADED}).run("task-runner", script)
+    [skipped] = refusals(result)
+    assert ("is skipped" in skipped, proven(result)) == (True, True)
+
+
+@campaign
+def test_a_test_that_stands_inside_the_code_cannot_be_rewritten(orders):
+    wrong = 'def rate():\n    """\n    >>> rate()\n    19\n    """\n    return 7\n'
+    script = Models(work=[act({"tax.py": wrong.replace(*two)}) for two in (("19", "7"), ("7", "19"))])
+    result = orders.base({"tax.py": wrong}).run("task-runner", script, {"done": "python -m doctest tax.py"})
+    [rewritten] = refusals(result)
+    assert ("that stand inside `tax.py`" in rewritten, proven(result)) == (True, True)
+
+
+@campaign
+def test_work_that_a_moved_base_has_made_needless_ends_at_once(lane):
+    def overtaken(request):
+        lane.hub.commit("main", {WEB: COUNTED}, signed=True)
+        return act({"NOTE": "Looked.\n"})
+
+    lane.settle("", **SAMPLE | RED)
+    lane.models.script = script = Models(work=overtaken)
+    lane.say("/attractor run task-runner")
+    assert (lane.lead, lane.hub.pulls) == ("**The checks pass already.** Nothing was pushed.", {})
+    assert script.calls["work"] == 1

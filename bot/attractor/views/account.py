@@ -16,7 +16,7 @@ from attractor.record.templates import Templates
 from attractor.record.work import Check, Commits, Dossier
 from attractor.views import figures, markdown, studies
 from attractor.views.status import spent, status_text
-from attractor.views.work import LANE, counts, heading, proofs_of, repeat_command
+from attractor.views.work import LANE, counts, heading, is_script, proofs_of, repeat_command, scripts
 
 State = Literal["proven", "finished", "waiting", "stopped", "ended", "failed"]
 
@@ -68,6 +68,8 @@ templates = Templates(
     clipped=_clipped,
     counts=counts,
     heading=heading,
+    is_script=is_script,
+    scripts=scripts,
     counted=figures.counted,
     answers=_answers,
     spent=spent,

@@ -26,6 +26,15 @@ def heading(proof: Proof) -> str:
     return _HEADINGS.get(proof.id, "It concerns this:")
 
 
+def is_script(trial: Trial) -> bool:
+    """Its command is too long to repeat beside each of its runs."""
+    return "\n" in trial.command.strip()
+
+
+def scripts(proof: Proof) -> list[str]:
+    return list(dict.fromkeys(one.command for one in proof.trials if is_script(one)))
+
+
 def counts(trial: Trial) -> str:
     ran = sum(trial.counts.values()) - trial.counts.get("skipped", 0)
     failed = trial.counts.get("failed", 0) + trial.counts.get("broken", 0)
@@ -53,7 +62,10 @@ def work_for_terminal(dossier: Dossier, to_take: bool = True) -> Iterator[Line]:
     yield []
     for proof in proofs_of(dossier):
         yield [Span("✓ ", "green") if proof.passed else Span("✗ ", "red"), proof.summary.partition("\n")[0]]
-        yield from ([Span(f"  {one.title}: {counts(one)}. $ {one.command}", "dim")] for one in proof.trials)
+        for one in proof.trials:
+            how = "As below." if is_script(one) else f"$ {one.command}"
+            yield [Span(f"  {one.title}: {counts(one)}. {how}", "dim")]
+        yield from ([Span(indented(indented(script)), "dim")] for script in scripts(proof))
         yield from ([Span(f"  {remark}", "yellow")] for remark in proof.remarks)
         if proof.patch:
             yield from ([f"  {heading(proof)}"], [indented(proof.patch)])

@@ -40,8 +40,16 @@ EXAMPLE = 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n'
         ({"pytest.ini": "[pytest]\n"}, "same", "Undo that in `pytest.ini`"),
         ({"orders/one.py": "def one():\n    return 1\n"}, "same", "Undo that in `orders/one.py`"),
         ({}, "green", "has not changed"),
+        ({"NOTES.md": "It is tidy.\n"}, "same", "has not changed"),
     ],
-    ids=["mends a test", "breaks a test", "configures tests", "drops a doctest", "does nothing"],
+    ids=[
+        "mends a test",
+        "breaks a test",
+        "configures tests",
+        "drops a doctest",
+        "does nothing",
+        "writes prose",
+    ],
 )
 def test_what_is_no_refactoring_fails_and_is_not_offered(sample, change, node, words):
     sample.base({SHIPPING_TESTS: FAILING, "orders/one.py": EXAMPLE})

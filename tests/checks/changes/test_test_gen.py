@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.checks.changes.samples import EMPTY, EXACT, OPENING, SHIPPING, SHIPPING_TESTS, proof, said
-from tests.checks.proofs.shops import proven
+from tests.checks.proofs.shops import by_luck, proven
 from tests.checks.suites.test_lines import SIGN_JS
 from tests.lanes import act
 from tests.repositories import commit
@@ -135,3 +135,12 @@ def test_other_projects_are_measured_and_get_faults_too(sample, program, files, 
     result = sample.ask("test-gen", GOAL, [act(tests), GIVES_UP])
     assert proven(result), [result.reason, *(stage.notes for stage in result.stages)]
     assert re.match(r"They catch ([5-9]|\d\d) of \1 faults", proof(result, "faults").summary)
+
+
+@pytest.mark.campaign
+def test_a_new_test_that_has_failed_once_is_not_excused_as_flaky(sample):
+    with by_luck(lambda number: number != 1) as (port, test):
+        files = {SHIPPING_TESTS: EXACT, "tests/test_luck.py": test}
+        result = sample.base(services=[port]).ask("test-gen", GOAL, [act(files), GIVES_UP])
+    assert (result.state, result.work.commits) == ("failed", None)
+    assert "test_luck fails" in said(result, "green")

@@ -4,8 +4,11 @@ import json
 import os
 import shlex
 import shutil
+import socket
 import sys
+import threading
 from base64 import b64encode
+from contextlib import contextmanager, suppress
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -70,6 +73,30 @@ def last(result):
 
 def proven(result):
     return bool(result.work.commits and result.work.commits.proven)
+
+
+@contextmanager
+def by_luck(passes):
+    """A service's port, and a test that passes in the runs whose numbers `passes` takes, from 1."""
+
+    def serve():
+        """The bot's own look at the port comes first."""
+        with suppress(OSError):
+            for number in count():
+                with server.accept()[0] as connection, suppress(OSError):
+                    connection.sendall(b"%d" % passes(number))
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        test = f"""import socket, unittest
+class Luck(unittest.TestCase):
+    def test_luck(self):
+        with socket.create_connection(("127.0.0.1", {port})) as one:
+            assert one.recv(1) == b"1"
+"""
+        threading.Thread(target=serve, daemon=True).start()
+        yield port, test
+        server.shutdown(socket.SHUT_RDWR)
 
 
 class Shop:

@@ -86,4 +86,6 @@ def test_nearby_tests_share_a_name_or_a_directory_with_the_change():
 def test_tests_inside_a_rust_file_are_its_examples_and_its_test_module():
     text = "/// A.\n/// assert!(add());\nfn add() {}\n#[cfg(test)]\nmod tests {\n    fn one() {}\n}\n"
     assert inner_tests("src/lib.rs", text) == ["/// assert!(add());", "mod tests {", "fn one() {}", "}"]
+    around = f"#[cfg(test)]\nuse std::fs;\n{text}fn later() {{}}\n"
+    assert inner_tests("src/lib.rs", around) == inner_tests("src/lib.rs", text)
     assert inner_tests("lib.go", text) == []

@@ -126,3 +126,10 @@ def test_a_line_ran_if_any_record_says_so_however_the_report_is_written(records,
 def test_a_line_that_two_of_gos_blocks_share_ran_if_either_did():
     profile = "mode: set\nm/a.go:3.20,4.11 1 1\nm/a.go:4.11,6.3 1 0\nm/a.go:9.1,9.2 0 0\n"
     assert gathered(go_lines(profile)) == {"m/a.go": {3: True, 4: True, 5: False, 6: False}}
+
+
+@pytest.mark.parametrize(
+    "report", ["\ufeffSF:a.c\nDA:1,1\n", "SF:a.c \r\n  DA:1,1\r\n", "SF:/root/./a.c\rDA:1,1"]
+)
+def test_lcov_reads_alike_however_it_is_saved(report):
+    assert gathered(lcov_lines(report, "/root")) == {"a.c": {1: True}}

@@ -12,6 +12,8 @@ from attractor.checks.suites.layout import inner_tests, nearby
 from attractor.checks.suites.results import Results
 from attractor.record.outcome import Outcome
 
+_PROSE = (".md", ".markdown", ".rst", ".adoc")
+
 
 async def same(inquiry: Inquiry) -> Outcome:
     work, lab = inquiry.work, inquiry.lab
@@ -23,18 +25,20 @@ async def same(inquiry: Inquiry) -> Outcome:
     tests, code = await work.split(base, tree)
     if touched := [*tests, *await _losing_inner_tests(work, tree)]:
         return await no(f"The tests, and how they run, may not change. Undo that in {listed(touched)}.")
-    if not code:
+    if all(path.lower().endswith(_PROSE) for path in code):
         return await no("The code has not changed.", "unchanged")
 
     before, after = await lab.at_base(None), await lab.tests(tree, None)
     inquiry.trials += [trial("At the base", before), trial("With the change", after)]
     if after.exit_code is None:
         return await no(f"With the change, `{after.command}` {ended(None)}.")
-    flaky: set[str] = set()
     if differing := _differing(before, after):
-        flaky = {*_differing(before, await lab.at_base(None, anew=True))}
-        flaky |= {*_differing(after, await lab.tests(tree, None))}
-        if real := [key for key in differing if key not in flaky]:
+        olds, news = (before, await lab.at_base(None, anew=True)), (after, await lab.tests(tree, None))
+        if real := [
+            key
+            for key in differing
+            if {state_in(one, key) for one in olds}.isdisjoint(state_in(one, key) for one in news)
+        ]:
             return await no(f"Some tests give another result than at the base.\n{_told(real, before, after)}")
         inquiry.remarks.append(f"Flaky, so not compared: {listed(differing)}.")
     elif after.exit_code and not before.exit_code:

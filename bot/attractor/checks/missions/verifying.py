@@ -12,7 +12,7 @@ from attractor.checks.proofs.comparing import described, fails, listed, ran, sta
 from attractor.checks.proofs.green import regression
 from attractor.checks.proofs.inquiry import Inquiry
 from attractor.checks.proofs.lab import ended, tail
-from attractor.checks.suites.layout import is_runnable, matches
+from attractor.checks.suites.layout import inner_tests, matches
 from attractor.checks.suites.results import Results
 from attractor.record.mission import Mission
 from attractor.record.outcome import Outcome
@@ -31,17 +31,16 @@ async def done(inquiry: Inquiry) -> Outcome:
         tree, _ = await work.candidate()
     if tree == base:
         return await inquiry.refuted("done", tree, "Nothing has changed.", "unchanged")
-    reason = (
-        await _no_longer_red(inquiry, mission, base)
-        or await _weakened(inquiry, mission, base, tree)
-        or await _still_red(inquiry, mission, tree)
-    )
-    if reason:
+    if reason := await _no_longer_red(inquiry, mission, base):
+        return await inquiry.refuted("done", tree, reason, "green")
+    if reason := await _weakened(inquiry, mission, base, tree) or await _still_red(inquiry, mission, tree):
         return await inquiry.refuted("done", tree, reason)
     if "test" not in mission.commands and await test_command(inquiry.lab):
         others = await regression(Inquiry(work, inquiry.lab, inquiry.visit))
         if not others.status.passed:
             return await inquiry.refuted("done", tree, others.notes)
+        if reason := await _quietened(inquiry, mission, tree):
+            return await inquiry.refuted("done", tree, reason)
     if mission.route and not given(work, "done"):
         inquiry.remarks.append("A model wrote the script that defines done, before the work. Read it.")
     roles = ", ".join(f"`{role}`" for role in mission.red)
@@ -70,10 +69,15 @@ async def _weakened(inquiry: Inquiry, mission: Mission, base: str, tree: str) ->
     for path, change in (await store.layer(base, tree)).items():
         before, after = await store.read(base, path), await store.read(tree, path)
         is_test = inquiry.work.is_test(path)
+        inner = [] if is_test else inner_tests(path, before or "")
+        changes_inner = bool(inner) and inner != inner_tests(path, after or "")
         if path in judges or configures_checks(path, before, after):
             how = "changes how the commands judge, in"
         elif is_test and change.old.exists and not (tests_are_free and change.new.exists):
             how = "changes existing tests, in"
+        elif changes_inner and (not tests_are_free or "test" in mission.red):
+            # These can't be taken apart from the code, to run as they were.
+            how = "changes the tests or examples that stand inside"
         elif (
             {*mission.commands} != {"test"}
             and suppresses_more(before, after)
@@ -82,9 +86,9 @@ async def _weakened(inquiry: Inquiry, mission: Mission, base: str, tree: str) ->
             how = "tells a checker to look away, in"
         else:
             how = ""
-        if how and not any(matches(path, glob) for glob in mission.may_change):
+        if how and not _may_change(mission, path):
             found.setdefault(how, []).append(path)
-        elif how or (is_test and change.old.exists):
+        elif how or changes_inner or (is_test and change.old.exists):
             found.setdefault("", []).append(path)
     if allowed := found.pop("", None):
         inquiry.remarks.append(
@@ -121,46 +125,88 @@ async def _tests_unmet(inquiry: Inquiry, mission: Mission, tree: str, results: R
         inquiry.remarks.append("The test command reports no single tests, so only its exit code was checked.")
         return None
     owed = [key for key in mission.owed if key in before.cases]
-
-    def unmet(after: Results, keys: list[str]) -> list[str]:
-        """A file that didn't load is no longer reported, once it does."""
-        return [
-            key
-            for key in keys
-            if fails(after, key) or (state_in(before, key) != "broken" and state_in(after, key) != "passed")
-        ]
-
-    wrong = unmet(results, owed)
+    wrong = _unmet(before, results, owed)
     if doubted := suspects(before, results, None):
-        wrong += unmet(await lab.tests(tree, None), doubted)
-    if wrong := [key for key in wrong if fails(results, key) or not _is_given_up(mission, before, key)]:
-        return f"Not all tests pass: {listed(wrong)}.\n{described(wrong, results)}"
+        wrong += _unmet(before, await lab.tests(tree, None), doubted)
+    if reason := _not_passing(mission, before, results, wrong):
+        return reason
     if not ran(results) and await work.runnable(tree):
         return f"The test command ran no test.\n{tail(results.output)}"
+    unloaded = {before.cases[key].file for key in owed if state_in(before, key) == "broken"} - {""}
+    if skipped := [
+        key for key, case in results.cases.items() if case.state == "skipped" and case.file in unloaded
+    ]:
+        inquiry.remarks.append(f"Could not run at the base, and skipped now: {listed(skipped)}. See why.")
+    return await _unearned(inquiry, mission, tree, owed, keeps_others=True)
 
+
+async def _quietened(inquiry: Inquiry, mission: Mission, tree: str) -> str | None:
+    """A script may run the tests that failed at the base, and `regression` asks nothing of those."""
+    lab = inquiry.lab
+    if inquiry.work.settings.regression == "ci":
+        return None
+    before = await lab.at_base(None)
+    if not (failing := [key for key in before.cases if fails(before, key)]):
+        return None
+    results = await lab.tests(tree, None)
+    if not (quiet := [key for key in failing if not fails(results, key)]):
+        return None
+    again = await lab.at_base(None, anew=True)
+    owed = [key for key in quiet if fails(again, key)]
+    return _not_passing(mission, before, results, _unmet(before, results, owed)) or await _unearned(
+        inquiry, mission, tree, owed, keeps_others=False
+    )
+
+
+def _unmet(before: Results, after: Results, keys: list[str]) -> list[str]:
+    def is_met(key: str) -> bool:
+        if state_in(before, key) != "broken" or key in after.cases:
+            return state_in(after, key) == "passed"
+        # A file that didn't load is no longer reported, once it does. Its tests are.
+        file = before.cases[key].file
+        return not file or {case.state for case in after.cases.values() if case.file == file} != {"skipped"}
+
+    return [key for key in keys if not is_met(key)]
+
+
+def _not_passing(mission: Mission, before: Results, after: Results, keys: list[str]) -> str | None:
+    wrong = [key for key in keys if fails(after, key) or not _is_given_up(mission, before, key)]
+    return f"Not all tests pass: {listed(wrong)}.\n{described(wrong, after)}" if wrong else None
+
+
+async def _unearned(
+    inquiry: Inquiry, mission: Mission, tree: str, owed: list[str], keeps_others: bool
+) -> str | None:
+    """Why it isn't the code that made these pass. With `keeps_others`, all tests must pass as they were."""
+    work, lab = inquiry.work, inquiry.lab
+    before = await lab.at_base(None)
     tests, rest = await work.split(work.ground.base, tree)
-    allowed = {
-        path: one for path, one in tests.items() if any(matches(path, glob) for glob in mission.may_change)
-    }
-    if tests.keys() - allowed.keys() and ran(before):
+    allowed = {path: one for path, one in tests.items() if _may_change(mission, path)}
+    if tests.keys() - allowed.keys() and ran(before) and (owed or keeps_others):
         # Even a new test file can patch what the others test.
         old = await lab.tests(await work.store.overlay(work.ground.base, rest, allowed), None)
         loaded = [key for key in owed if state_in(before, key) == "failed"]
-        if wrong := unmet(old, [*loaded, *suspects(before, old, None)]):
+        wrong = _unmet(before, old, [*loaded, *(suspects(before, old, None) if keeps_others else ())])
+        if wrong := [key for key in wrong if fails(old, key) or not _is_given_up(mission, before, key)]:
             return f"The tests pass only with the changes to tests. Without those:\n{described(wrong, old)}"
 
-    files = sorted(
-        {before.cases[key].file for key in owed} & {*filter(is_runnable, await work.runnable(tree))}
-    )
-    if files:
-        again, trouble = await lab.with_canary(tree, files)
-        if trouble and not (await lab.with_canary(await work.stack(), files))[1]:
+    runnable = {*await work.runnable(tree)}
+    if files := sorted({before.cases[key].file for key in owed} & runnable):
+        # A file that didn't load at the base can't show there whether the runner reports a canary.
+        sound = {case.file for case in before.cases.values() if case.state in ("passed", "failed")} & runnable
+        probed = [path for path in files if path in sound] or sorted(sound)[:1]
+        again, trouble = await lab.with_canary(tree, list(dict.fromkeys([*probed, *files])))
+        if trouble and probed and not (await lab.with_canary(await work.stack(), probed))[1]:
             return f"The results can't be believed. {trouble}"
         if wrong := [key for key in owed if fails(again, key)]:
             return f"The tests passed once, and not the second time.\n{described(wrong, again)}"
     return None
 
 
+def _may_change(mission: Mission, path: str) -> bool:
+    return any(matches(path, glob) for glob in mission.may_change)
+
+
 def _is_given_up(mission: Mission, before: Results, key: str) -> bool:
     """The test was in a file that may change, so it may go."""
-    return key in before.cases and any(matches(before.cases[key].file, glob) for glob in mission.may_change)
+    return key in before.cases and _may_change(mission, before.cases[key].file)

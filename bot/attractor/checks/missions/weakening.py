@@ -12,6 +12,7 @@ from attractor.checks.suites.layout import configures_tests
 from attractor.graph.invocations import invocations, program_of
 from attractor.graph.shell import TooDeep, read_script
 
+_DEEPEST = 4
 _INTERPRETER = re.compile(r"(ba|da|z)?sh|source|\.|python[\d.]*|node|deno|bun|tsx|ruby|perl|php")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl)\b")
 _CONFIGURATION = re.compile(
@@ -39,11 +40,15 @@ _SUPPRESSION = re.compile(
 
 def programs_of(command: str) -> set[str]:
     """The paths of the scripts that a command runs. A file that it only reads is the work, not its judge."""
-    paths = set()
+    paths, directories, steps = set(), {"."}, list[str]()
     with suppress(TooDeep):
         for words in (call for one in read_script(command).commands for call in invocations(one)):
             paths.add(words[0].text)
             texts = [word.text for word in words]
+            if texts[0] in ("cd", "pushd") and texts[1:]:
+                # Whether an earlier one was undone, as by the end of a subshell, is not followed.
+                steps = [*steps[-_DEEPEST:], texts[-1]]
+                directories |= {posixpath.join(*steps[at:]) for at in range(len(steps))}
             for at, word in enumerate(words):
                 if _INTERPRETER.fullmatch(program_of([word])) and (at == 0 or texts[at - 1] == "run"):
                     operand = next((text for text in texts[at + 1 :] if not text.startswith("-")), "")
@@ -51,7 +56,7 @@ def programs_of(command: str) -> set[str]:
                     paths |= (
                         {f"{module}.py", f"{module}/__main__.py"} if "-m" in texts[at:][:2] else {operand}
                     )
-    return {posixpath.normpath(path) for path in paths if path}
+    return {posixpath.normpath(posixpath.join(at, path)) for at in directories for path in paths if path}
 
 
 def scripts_behind(commands: Iterable[str], makefile: str, package: str) -> set[str]:

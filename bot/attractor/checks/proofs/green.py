@@ -171,6 +171,8 @@ async def _broken(inquiry: Inquiry, tree: str, results: Results, files: Sequence
     if any(key in before.cases for key in doubted if key not in flaky):
         base_again = await lab.at_base(files, anew=True)
         flaky |= {key for key in doubted if fails(base_again, key)}
+    if "new_tests" in work.checks:
+        flaky &= before.cases.keys()  # a new test is promised to pass every time
     if flaky:
         inquiry.remarks.append(f"Flaky, so not held against the change: {listed(sorted(flaky))}.")
     broken = [key for key in doubted if key not in flaky]

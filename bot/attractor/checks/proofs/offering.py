@@ -51,7 +51,12 @@ async def offer(inquiry: Inquiry) -> Outcome:
     )
     if await deliver(inquiry.work, visit.path, holds, title.strip()):
         return SUCCESS
-    return Outcome(status=Status.FAIL, preferred_label="moved", notes="The branch or its base has moved.")
+    return Outcome(
+        status=Status.FAIL,
+        preferred_label="moved",
+        notes="The branch or its base has moved.",
+        context_updates={"internal.moved": "true"},
+    )
 
 
 async def salvage(inquiry: Inquiry) -> Outcome:
@@ -153,6 +158,11 @@ async def _evidence(work: Work, candidate: str) -> tuple[tuple[Check, ...], set[
 async def report(inquiry: Inquiry) -> Outcome:
     visit = inquiry.visit
     text = str(visit.previous.context_updates.get("last_response") or visit.previous.notes)
-    ending = visit.node.attributes.get("ending", visit.node.id)
+    ending = visit.text("ending") or visit.node.id
     inquiry.work.journal.propose(visit.path, Report(ending=ending, text=text))
-    return Outcome(status=Status.PARTIAL_SUCCESS, preferred_label="ended", notes=text)
+    return Outcome(
+        status=Status.PARTIAL_SUCCESS,
+        preferred_label="ended",
+        notes=text,
+        context_updates={"internal.ending": ending},
+    )

@@ -9,11 +9,15 @@ from attractor.record.outcome import Outcome, Status
 from attractor.record.work import Draft, Ground
 from attractor.workspace.store import Layer
 
+_LOST = "conflicted, and must be made again."
+
 
 async def sync(inquiry: Inquiry) -> Outcome:
     work = inquiry.work
     place = await work.destination.look(work.ground)
-    return Outcome(status=Status.SUCCESS, notes=await catch_up(work, inquiry.visit.path, place))
+    news = await catch_up(work, inquiry.visit.path, place)
+    label = "conflict" if news.endswith(_LOST) else ""
+    return Outcome(status=Status.SUCCESS, notes=news, preferred_label=label)
 
 
 async def catch_up(work: Work, step: str, place: Place) -> str:
@@ -59,6 +63,6 @@ async def catch_up(work: Work, step: str, place: Place) -> str:
             if pushed_to
             else []
         ),
-        *([f"The earlier edits to {listed(lost)} conflicted, and must be made again."] if lost else []),
+        *([f"The earlier edits to {listed(lost)} {_LOST}"] if lost else []),
     ]
     return " ".join(news)

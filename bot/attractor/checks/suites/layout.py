@@ -41,6 +41,12 @@ _CONFIGURATION = re.compile(
     re.X,
 )
 _SHADOW = re.compile(r"((src|lib|tests?)/)?(_?pytest|pluggy|unittest|doctest|iniconfig|py)(\.pyc?|/.*)")
+# It ends at the brace that is indented as it is. The same attribute on a `use` begins no module.
+_RUST_TESTS = re.compile(
+    r"^(?P<indent>[ \t]*)#\[cfg\(test\)\](?P<module>\s*(?:#\[[^\n]*\n\s*){0,9}(?:pub\S* )?mod \w+\s*\{"
+    r".*?(?:^(?P=indent)\}|\Z))",
+    re.MULTILINE | re.DOTALL,
+)
 _TEST_KEYS = {
     "pyproject.toml": "tool.pytest tool.tox tool.hatch.envs tool.pdm.scripts tool.poe "
     "project.entry-points.pytest11 tool.poetry.plugins.pytest11",
@@ -185,8 +191,9 @@ class _Place:
 def inner_tests(path: str, text: str) -> list[str]:
     """The lines of the tests that stand inside a source file: Rust's test module, and examples in docs."""
     if path.endswith(".rs"):
-        code, _, module = text.partition("#[cfg(test)]")
-        lines = [*re.findall(r"^[ \t]*//[/!].*assert.*", code, re.MULTILINE), *module.splitlines()]
+        modules = "\n".join(found["module"] for found in _RUST_TESTS.finditer(text))
+        code = _RUST_TESTS.sub("", text)
+        lines = [*re.findall(r"^[ \t]*//[/!].*assert.*", code, re.MULTILINE), *modules.splitlines()]
     elif path.endswith(".py"):
         examples = re.findall(r"^[ \t]*>>>.*(?:\n[ \t]*(?!\"\"\"|''')\S.*)*", text, re.MULTILINE)
         lines = "\n".join(examples).splitlines()

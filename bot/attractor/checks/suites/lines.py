@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-_LCOV = re.compile(r"^(?:SF:(.+?)\r?$|DA:(\d{1,9}),(\d+))", re.MULTILINE)
+_LCOV = re.compile(r"\s*(?:SF:\s*(.*\S)|DA:\s*(\d{1,9}),\s*(\d+))")
 _GO_BLOCK = re.compile(r"^(.+\.go):(\d{1,6})\.\d+,(\d{1,6})\.\d+ [1-9]\d* (\d+)$", re.MULTILINE)
 
 UNKNOWN = 0
@@ -23,9 +23,10 @@ class Line(NamedTuple):
 
 def lcov_lines(report: str, root: str) -> Iterator[Line]:
     path = ""
-    for file, number, count in _LCOV.findall(report):
+    for found in filter(None, map(_LCOV.match, report.removeprefix("\ufeff").splitlines())):
+        file, number, count = found.groups()
         if file:
-            path = posixpath.normpath(file.removeprefix(f"{root}/"))
+            path = posixpath.normpath(file).removeprefix(f"{root}/")
         else:
             yield Line(path, int(number), bool(count.strip("0")))
 

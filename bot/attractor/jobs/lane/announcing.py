@@ -93,7 +93,7 @@ class Announcer:
             if pull.number == account.pull or pull.head == commits.head:
                 return pull, replace(account, pull=pull.number, pull_closed=True)  # whoever did it meant it
             pull = None
-        if pull is None and account.ending:
+        if pull is None and account.ending not in ("", "held"):
             return None, account
         home = self.setting.home
         try:
