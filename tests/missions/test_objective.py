@@ -275,3 +275,21 @@ def test_a_selected_feature_is_checked_and_asked_about_again_if_someone_pushed_m
 def test_an_objective_that_the_operators_command_finds_met_is_diagnosed_only_once(orders):
     result = orders.base().run("objective", Models(diagnose=planned("task-runner")), {"done": "true"})
     assert (result.work.report.ending, dict(orders.script.calls)) == ("nothing_red", {"diagnose": 1})
+
+
+@campaign
+def test_a_selected_bug_fix_is_proven_again_with_the_same_test_if_someone_pushed_meanwhile(lane):
+    lane.settle("", **SAMPLE)
+    lane.hub.commit("topic", {"NOTES": "A person's work.\n"})
+    pull = lane.hub.open_pull("topic", title="Count orders")
+
+    def overtaken(request):
+        lane.hub.commit("topic", {"NOTES": "More of it.\n"})
+        return act()
+
+    lane.models.script = script = Models(
+        diagnose=planned("bug-fix"), critic=[overtaken, act()], **bug_fix(COUNTED)
+    )
+    lane.say("/attractor run objective", on=pull)
+    assert (lane.file(WEB, "topic"), script.calls["write_test"], script.calls["critic"]) == (COUNTED, 1, 2)
+    assert lane.said("notice", pull)[-1].count("**Proven") == 1
