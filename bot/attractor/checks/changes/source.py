@@ -5,17 +5,17 @@ from pathlib import PurePosixPath
 
 from attractor.checks.suites.layout import SCRIPTS
 
-_STRING = r'"(?:\\.|[^"\\\n])*+"'
-_SINGLE = r"'(?:\\.|[^'\\\n])*+'"
+_STRING = r'"(?>(?:\\.|[^"\\\n])*)"'
+_SINGLE = r"'(?>(?:\\.|[^'\\\n])*)'"
 _CHARACTER = r"'(?:\\.[^'\n]{0,8}|[^'\\\n])'"
 _LONG = r'"""(?:\\.|[^\\])*?(?:"""|\Z)'
 _COMMENT = r"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"
-_REGEX = r"(?:(?<=[(=,:!])|(?<=[=,:&|n] ))/(?:\\.|[^/\\\n ])(?:\\.|[^/\\\n])*+/"
+_REGEX = r"(?:(?<=[(=,:!])|(?<=[=,:&|n] ))/(?:\\.|[^/\\\n ])(?>(?:\\.|[^/\\\n])*)/"
 
 _PYTHON = re.compile(
     rf"(?P<comment>#[^\n]*)|{_LONG}|{_LONG.replace(chr(34), chr(39))}|{_STRING}|{_SINGLE}", re.S
 )
-_SCRIPT = re.compile(rf"{_COMMENT}|{_STRING}|{_SINGLE}|`(?:\\.|[^`\\])*+`|{_REGEX}", re.S)
+_SCRIPT = re.compile(rf"{_COMMENT}|{_STRING}|{_SINGLE}|`(?>(?:\\.|[^`\\])*)`|{_REGEX}", re.S)
 _COMPILED = re.compile(rf"{_COMMENT}|{_LONG}|{_STRING}|{_CHARACTER}|`[^`]*+`", re.S)
 _LANGUAGES = {
     ".py": _PYTHON,

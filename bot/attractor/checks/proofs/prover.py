@@ -63,7 +63,10 @@ class Prover:
     async def deliver_the_rest(self) -> None:
         """For a pipeline that has no `work.offer` of its own."""
         work, _ = await self._at_work()
-        if not await work.layer(CHANGE) or (await work.candidate())[0] == work.ground.tree:
+        if not await work.layer(CHANGE):
+            return
+        # Commits that were given and have been tested are a result, although the run changed nothing.
+        if (await work.candidate())[0] == work.ground.tree and "green" not in work.dossier.proofs:
             return
         for _ in range(_MOST_CATCHING_UP):
             if await deliver(work, "", "all", ""):
