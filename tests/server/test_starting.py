@@ -26,6 +26,8 @@ from tests.server.postgres import free_port
         ("ATTRACTOR_DATABASE_URL", "mysql://bot:hunter2hunter2@db/bot", "postgresql://"),
         ("ATTRACTOR_DATABASE_URL", "sqlite://", "sqlite:///FILE"),
         ("ATTRACTOR_DATABASE_URL", "hunter2hunter2", "postgresql://"),
+        ("ATTRACTOR_DATABASE_URL", "postgresql://bot:p@hunter2hunter2@db/bot", "%40"),
+        ("ATTRACTOR_DATABASE_URL", "postgresql://bot:p@hunter2/hunter2@db/bot", "%40"),
         ("GITHUB_API_URL", "github.example.com", "https://"),
     ],
 )
@@ -65,6 +67,21 @@ def test_a_worker_without_a_database_does_not_wait_for_ever_on_an_empty_one(site
 def test_a_worker_without_a_sandbox_takes_no_jobs(site):
     with pytest.raises(Fault, match="needs bubblewrap"):
         work(Config.read(site.environment(PATH=site.directory)), "127.0.0.1", None)
+
+
+@pytest.mark.parametrize(("model", "cause"), [(None, "No model key"), ("anthropic/any", "ANTHROPIC_API_KEY")])
+def test_a_worker_that_can_call_no_model_takes_no_jobs(site, model, cause):
+    with pytest.raises(Fault, match=cause):
+        work(Config.read(site.environment(ATTRACTOR_MODEL=model, OPENAI_API_KEY=None)), "127.0.0.1", None)
+
+
+def test_tokens_and_passwords_are_redacted_and_the_names_of_their_holders_are_not():
+    tokens = {"ATTRACTOR_ACCESS_TOKENS": f"octo-org:{'a' * 24},{'b=' * 12}"}
+    config = Config.read(
+        tokens | {"ATTRACTOR_DATABASE_URL": "postgresql://bot@db/bot?password=hunter2hunter2"}
+    )
+    said = config.secrets.redact(f"octo-org/widgets {'a' * 24} {'b=' * 12} hunter2hunter2")
+    assert said == "octo-org/widgets" + " [redacted]" * 3
 
 
 def test_a_port_that_is_taken_is_named(site):

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from attractor.github.access import Access, addresses
 from attractor.github.api import Api, Refused
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, Outage
 from attractor.record.secrets import MINTED
 from attractor.record.token import BadCredentials, Minted, Token
 
@@ -178,7 +178,8 @@ class App:
             async with self._open(Token("", 0, sign)) as api:
                 yield api
         except BadCredentials as refusal:
-            raise Fault(
+            # Its jobs are kept while the operator puts that right.
+            raise Outage(
                 f"GitHub refused the App's credentials ({refusal.said}). Check that ATTRACTOR_APP_ID and "
                 f"{_KEY} are those of one App at {self.api_url}, and that this machine's clock is right."
             ) from None

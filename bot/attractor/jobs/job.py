@@ -35,6 +35,8 @@ class Runner:
     """The same for each try at one job, so that a later try need not wait for an earlier one's lease."""
     recovered: bool = False
     """An earlier try at this same job may have left its runs in `runs`, to go on with."""
+    elsewhere: str = "the job's summary"
+    """Where people can read what was not posted."""
 
 
 @dataclass(frozen=True)

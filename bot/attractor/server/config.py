@@ -44,6 +44,8 @@ def _database(text: str) -> str:
         url = make_url(text)
     except (ArgumentError, ValueError):
         url = URL.create("")
+    if url.password and "@" in f"{url.host}{url.database}":
+        raise ValueError("write each @ in the password as %40")
     if url.get_backend_name() in ("postgres", "postgresql") and url.database:
         return url.set(drivername="postgresql+psycopg").render_as_string(hide_password=False)
     if url.drivername == "sqlite" and url.database and url.database != ":memory:":
@@ -84,6 +86,8 @@ class Config(BaseModel):
     """The same for models with no known price."""
     keep_days: Amount = 30
     """How long finished jobs and their runs are kept."""
+    job_hours: Amount = 6
+    """How long one try at a job may take, whatever its repository's budget."""
     stop_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 20
     """How long a stopping worker lets its jobs go on, before it hands them to others."""
     dead_seconds: Amount = 30
@@ -130,7 +134,12 @@ class Config(BaseModel):
     @property
     def secrets(self) -> Secrets:
         tokens = " ".join(self.environment.get(name, "") for name in SECRET_VARIABLES if "TOKENS" in name)
-        own = [self.webhook_secret, self.database.password or "", *re.split(r"[\s,:=]+", tokens)]
+        own = [
+            self.webhook_secret,
+            self.database.password or "",
+            str(self.database.query.get("password", "")),
+        ]
+        own += [entry.rpartition(":")[2] for entry in tokens.replace(",", " ").split()]
         own += self.private_key.replace("\\n", "\n").splitlines()[1:-1]
         named = {f"SECRET_{index}": value for index, value in enumerate(own)}
         return Secrets.of(self.environment | named, named)

@@ -12,6 +12,7 @@ _KINDS = {
     "service": (_PORT, "service=PORT"),
     "host": (rf"[\w.-]+:{_PORT}", "host=NAME:PORT"),
     "model": (r"\S+", "model=PROVIDER/NAME"),
+    "forks": ("", "forks, with no value"),
     "network": ("", "network, with no value"),
     "web": ("", "web, with no value"),
     "workers": ("", "workers, with no value"),

@@ -88,10 +88,12 @@ class Intake:
         return "queued" if new else "repeated", due.job.id
 
     def _store(self, due: Owed) -> bool:
-        new = self._queue.submit(due.job, again_if_failed=True)
+        if not self._queue.submit(due.job):
+            # With no nudge: a repeat of an old `cancel` must not stop what has begun since.
+            return self._queue.submit_again(due.job)
         if due.stop:
             nudge(self._engine, due.job.repository, due.stop)
-        return new
+        return True
 
 
 async def _body(request: Request) -> bytes:

@@ -12,6 +12,9 @@ from attractor.server.errands import Errand
 Chore = Literal["survey", "census", "redeliver", "prune"]
 """The server's own work: reading one repository's schedule, or all; fetching lost deliveries; retention."""
 
+MOST_OUTAGES = 12
+MOST_CRASHES = 3
+
 
 class Job(Stored):
     version: Literal[1]
@@ -94,3 +97,5 @@ class Ending(NamedTuple):
     """A report's ending, or one of the server's: see docs/operations.md."""
     message: str = ""
     ok: bool = True
+    successor: str = ""
+    """The entry in the queue that goes on with the job."""

@@ -32,7 +32,7 @@ from attractor.server.database import UNAVAILABLE, cause_of, connect
 from attractor.server.errands import Errand, run_on_issue, run_submitted, timeout_after
 from attractor.server.installations import equipped, temporary_files_in
 from attractor.server.isolation import job_environment
-from attractor.server.job import Ending, Job
+from attractor.server.job import MOST_OUTAGES, Ending, Job
 from attractor.server.logs import log_as_json
 from attractor.server.queue import Queue
 from attractor.server.seats import Nudges
@@ -107,6 +107,7 @@ class _Performance:
             self._archive.mirroring(job.id, job.repository, job.number, bare.runs) as mirror,
         ):
             runner = replace(bare, emit=mirror.emit, nudged=self._nudged, recovered=job.begun, name=job.id)
+            runner = replace(runner, elsewhere="the run's page on the bot's server")
             stops: list[Awaitable[object]] = [mirror.cancel_asked.wait()]
             stops += [self._cancelled(runner)] if job.kind == "review" else []
             if done := await _unless(self._handle(runner), stops):
@@ -137,11 +138,16 @@ class _Performance:
                     return
 
     async def _conclude(self, report: Report, runner: Runner) -> Ending:
-        job, fault = self._job, report.fault or (report.result and report.result.fault)
-        if report.url or report.ok:
-            return _ending_of(report)
+        job = self._job
+        # A drift review's address is that of its issue, which is there whatever came of this run.
+        settled = report.ok or bool(report.url and job.kind != "drift")
+        fault = report.fault or (report.result.fault if report.result and not settled else None)
         if isinstance(fault, Outage):
+            if job.kind == "review" and not settled and job.outages + 1 >= MOST_OUTAGES:
+                await self._tell(runner, "failed", job.key, str(fault))
             raise fault
+        if settled:
+            return _ending_of(report)
         if job.kind in ("review", "drift", "learn") and (refusal := self._allowance.refusal):
             await self._tell(runner, "capped", f"{datetime.now(UTC):%Y-%m-%d}", str(refusal))
             return Ending("capped", str(refusal))
@@ -155,7 +161,8 @@ class _Performance:
         """Once for each `key`. An App has no failed workflow to show the maintainers."""
         if not (number := self._job.number):
             return
-        text = _templates.render("unreviewed", kind=kind, reason=self._config.secrets.redact(reason))
+        reply, reason = self._job.event == "pull_request_review_comment", self._config.secrets.redact(reason)
+        text = _templates.render("unreviewed", kind=kind, reply=reply, reason=reason)
         async with Api.open(runner.access) as api:
             issues = Issues(api)
             for comment in await issues.comments(number):

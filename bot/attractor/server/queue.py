@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
-from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as dbos_error
 
 from attractor.server.job import Job
@@ -40,20 +40,25 @@ class Queue:
             lazy=True,
         )
 
-    def submit(self, job: Job, delay: float = 0, again_if_failed: bool = False) -> bool:
+    def submit(self, job: Job, delay: float = 0) -> bool:
         """Returns once the job is on disk. False if it had been submitted before."""
         try:
             self._enqueue(job, job.id, delay)
         except dbos_error.DBOSWorkflowIDInUseError:
-            earlier = self._client.list_workflows(workflow_ids=[job.id], load_input=False)
-            if not again_if_failed or any(_stands(one) for one in earlier):
-                return False
-            self.postpone(job, 0)
+            return False
         return True
 
-    def postpone(self, job: Job, seconds: float) -> None:
-        """Meanwhile it holds no worker, and none of its repository's share."""
-        self._enqueue(job, f"{job.id}{_AGAIN}{os.urandom(4).hex()}", seconds)
+    def submit_again(self, job: Job) -> bool:
+        """False if there is no need."""
+        if self._stands(job.id):
+            return False
+        self.postpone(job, 0)
+        return True
+
+    def postpone(self, job: Job, seconds: float) -> str:
+        """Gives its new entry. Meanwhile it holds no worker, and none of its repository's share."""
+        self._enqueue(job, entry := f"{job.id}{_AGAIN}{os.urandom(4).hex()}", seconds)
+        return entry
 
     def absorb(self, job: Job) -> list[str]:
         """Drops the untried jobs that have the purpose of this one, which is about to read GitHub's state.
@@ -100,6 +105,16 @@ class Queue:
             pruned += len(old)
         return pruned
 
+    def _stands(self, entry: str) -> bool:
+        """Its job is still to be done, or went well."""
+        while found := self._client.list_workflows(workflow_ids=[entry], load_input=False):
+            status, ending = found[0].status, found[0].output
+            if status != "SUCCESS" or not (ending and ending["ok"]):
+                return status in UNFINISHED
+            if not (entry := ending.get("successor", "")):
+                return True
+        return False
+
     def _enqueue(self, job: Job, entry: str, delay: float = 0) -> None:
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
@@ -128,10 +143,3 @@ def _share_of(job: Job) -> str:
     if job.event or job.kind == "errand":
         return job.repository.lower() or "(submitted)"
     return "(chores)"
-
-
-def _stands(entry: WorkflowStatus) -> bool:
-    """It is still to be done, or went well."""
-    return entry.status in UNFINISHED or (
-        entry.status == "SUCCESS" and bool(entry.output and entry.output["ok"])
-    )

@@ -17,6 +17,7 @@ from dbos import DBOS
 from fastapi import FastAPI
 
 from attractor.github.app import App
+from attractor.llm.providers import find_endpoint, has_a_key
 from attractor.record.faults import Fault
 from attractor.server import database
 from attractor.server.app import monitoring_app, server_app
@@ -43,6 +44,8 @@ def serve(config: Config, host: str, port: int, jobs: bool) -> None:
         listener = stack.enter_context(_listening(host, port))
         stop, engine = _begin(config)
         app = server_app(config, engine)
+        if jobs and (lack := _lack_of_a_model(config)):
+            _log.warning("No model can be called", extra={"detail": lack})
         if jobs:
             stack.enter_context(working(config, engine))
         stack.enter_context(_answering(app, listener, stop))
@@ -54,6 +57,8 @@ def serve(config: Config, host: str, port: int, jobs: bool) -> None:
 
 def work(config: Config, host: str, port: int | None) -> None:
     _check(config, jobs=True)
+    if lack := _lack_of_a_model(config):
+        raise Fault(lack)
     if config.database.get_backend_name() == "sqlite" and not Path(str(config.database.database)).exists():
         raise Fault(
             "There is no queue to take jobs from. Set ATTRACTOR_DATABASE_URL to the server's database."
@@ -78,6 +83,19 @@ def _check(config: Config, jobs: bool) -> None:
             "ATTRACTOR_OWNERS is not set. List the users and organisations to serve, so that a stranger "
             "who installs the App can't spend your keys."
         )
+
+
+def _lack_of_a_model(config: Config) -> str:
+    """With the remedy. Empty if a job can call one."""
+    environment = job_environment(config, "")
+    try:
+        if named := environment.get("ATTRACTOR_MODEL", "").strip():
+            find_endpoint(named, environment)
+        elif not has_a_key(environment):
+            return "No model key is set. Set ANTHROPIC_API_KEY or OPENAI_API_KEY."
+    except Fault as fault:
+        return str(fault)
+    return ""
 
 
 def _begin(config: Config) -> tuple[threading.Event, sa.Engine]:

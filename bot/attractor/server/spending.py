@@ -64,15 +64,16 @@ class DailyAllowance:
         column, cap = ("unpriced", config.daily_tokens) if most.unpriced else ("usd", config.daily_usd)
         low, high = getattr(least, column), getattr(most, column)
         under_way = ~_charges.c.settled & (_charges.c.at > (now - _LONGEST_CALL).timestamp())
-        today = sa.select(sa.func.sum(_charges.c[column]), sa.func.count().filter(under_way)).where(
+        total = sa.func.sum(_charges.c[column])
+        today = sa.select(total, total.filter(under_way)).where(
             _charges.c.repository == self._repository, _charges.c.at >= _midnight(now).timestamp()
         )
         with exclusively(self._engine, f"spending {self._repository}") as connection:
             connection.execute(_charges.delete().where(_charges.c.id == call))
-            spent, open_calls = connection.execute(today).one()
+            spent, held = connection.execute(today).one()
             left = cap - (spent or 0)
             if low + share * (high - low) > left:
-                if open_calls:
+                if held and low <= left + held:
                     return None
                 if low > left:
                     self.refusal = _reached(f"{cap:,} tokens" if most.unpriced else f"${cap:g}", most)

@@ -16,9 +16,10 @@ from dbos import DBOS
 from dbos import error as dbos_error
 
 from attractor.server import metrics
+from attractor.server.archive.requests import Requests
 from attractor.server.config import Config
 from attractor.server.database import UNAVAILABLE, cause_of, patiently
-from attractor.server.job import Ending, Job
+from attractor.server.job import MOST_CRASHES, MOST_OUTAGES, Ending, Job
 from attractor.server.queue import APPLICATION, APPLICATION_VERSION, QUEUE, SERIALIZER, WORKFLOW, Queue
 from attractor.server.roster import Roster
 from attractor.server.scratch import own_directory, temporary_in
@@ -27,8 +28,6 @@ from attractor.server.spending import seconds_to_midnight
 from attractor.server.supervising import supervise, warm_up
 from attractor.server.upkeep import Upkeep
 
-MOST_OUTAGES = 12
-MOST_CRASHES = 3
 _MOST_RECOVERIES = 20
 _LONGEST_PAUSE = 3600
 _SEAT_SECONDS = 300
@@ -131,15 +130,15 @@ class Worker:
                 continue
             if job.stands_for_others and not job.begun and queue.behind(job.purpose):
                 return Ending("superseded")
-            queue.postpone(job.changed(behind=True), _SEAT_SECONDS)
+            successor = queue.postpone(job.changed(behind=True), _SEAT_SECONDS)
             if seat.occupant() != occupant:
                 queue.wake(job.seat)
-            return Ending("behind")
+            return Ending("behind", successor=successor)
         return None
 
     def _run(self, job: Job, entry: str, seat: Seat) -> Ending:
         nudges: Nudges | None = Nudges()
-        over = threading.Event()
+        over, hours, began = threading.Event(), self._config.job_hours, monotonic()
 
         def watch() -> None:
             """Apart from the supervisor, whom a database that hangs must not hold up."""
@@ -155,6 +154,9 @@ class Worker:
                 return Ending("handed_back", "This worker has lost the database.")
             if self._stop_at is not None and monotonic() >= self._stop_at:
                 return Ending("handed_back", "This worker is stopping.")
+            if monotonic() > began + hours * 3600:
+                reason = f"It passed the limit of {hours:g} hours for a job, ATTRACTOR_JOB_HOURS."
+                return Ending("given_up", reason, ok=False)
             return nudges
 
         _log.info("Job began", extra={"job": job.id})
@@ -175,16 +177,21 @@ class Worker:
         pause = min(self._config.retry_seconds * 2 ** (job.outages + job.crashes), _LONGEST_PAUSE)
         match ending.word:
             case "handed_back" | "moved":  # it may have stood for jobs that came after its successor looked
-                self._queue.postpone(again, 0)
+                pause = 0
             case "capped":
-                self._queue.postpone(job, seconds_to_midnight() + 1)
+                again, pause = job, seconds_to_midnight() + 1
             case "outage" if job.outages + 1 < MOST_OUTAGES:
-                self._queue.postpone(again.changed(outages=job.outages + 1), pause)
+                again = again.changed(outages=job.outages + 1)
             case "crashed" if job.crashes + 1 < MOST_CRASHES:
-                self._queue.postpone(again.changed(crashes=job.crashes + 1), pause)
-            case "outage" | "crashed":
+                again = again.changed(crashes=job.crashes + 1)
+            case "outage" | "crashed" | "given_up":
+                if job.kind == "errand" and not job.repository:
+                    note = self._config.secrets.redact(f"Its job was given up. {ending.message}")
+                    Requests(self._engine).close(job.subject, "failed", note)
                 return ending._replace(word="given_up")
-        return ending
+            case _:
+                return ending
+        return ending._replace(successor=self._queue.postpone(again, pause))
 
     def _beat(self) -> None:
         while not self._stopped.wait(self._config.dead_seconds / _BEATS):

@@ -42,6 +42,8 @@ class ReviewText:
     """The address of an earlier finding's thread, by its id. Empty if it has none."""
     cap_usd: float | None
     """The pull request's own cap, if that is what bounds this review."""
+    elsewhere: str
+    """Where people can read what is left out."""
 
     def comment(self, finding: Finding, suggest: bool) -> str:
         """For a place beside the code. `suggest` says that the place is exactly the quoted lines."""
@@ -49,7 +51,7 @@ class ReviewText:
 
     def body(self, outside: Sequence[Finding], limit: int) -> str:
         """The opening of a review, with the findings that have no place beside the code."""
-        return self._fitted(self._opening(), outside, "", limit, rest="The job's summary has them.")
+        return self._fitted(self._opening(), outside, "", limit, rest=f"They are in {self.elsewhere}.")
 
     def summary(self) -> str:
         closing = self._render("stages", result=self.result, note=self._note)

@@ -8,6 +8,7 @@ from attractor.github.api import Api
 from attractor.jobs.drift.tracking import Overtaken, Tracker
 from attractor.jobs.job import Report, Runner
 from attractor.jobs.lane.setting import Setting
+from attractor.jobs.recovering import recovered
 from attractor.record.entries import Choices
 from attractor.record.faults import Fault, Outage
 from attractor.runs.directory import new_run_directory
@@ -28,7 +29,8 @@ async def drift(runner: Runner) -> Report:
         if setting.unreadable:
             raise setting.unreadable
         tracker = await Tracker.find(setting)
-        result = await begin(await _plan(setting, await tracker.with_dismissals(tracker.ledger)))
+        plan = await _plan(setting, await tracker.with_dismissals(tracker.ledger))
+        result = (runner.recovered and await recovered(plan, "head", PARAM)) or await begin(plan)
         if (progress := Progress.after(result)) is None:
             cause = result.reason or 'Its pipeline has no node with type="drift.survey".'
             return Report("failed", f"No document was reviewed. {cause}", ok=False)
@@ -52,7 +54,7 @@ async def drift(runner: Runner) -> Report:
         if isinstance(trouble, Overtaken):
             return replace(report, message=f"{report.message} {trouble}")
         if trouble:
-            message = f"{trouble} The drift review is in the job's summary."
+            message = f"{trouble} The drift review is in {runner.elsewhere}."
             return replace(report, ending="failed", ok=False, message=message, fault=trouble)
         confirmed = ledger.open and not any(finding.id in ledger.unchecked for finding in ledger.open)
         if settings.fix and confirmed and tracker.issue and tracker.issue.state == "open":

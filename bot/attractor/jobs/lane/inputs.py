@@ -44,7 +44,7 @@ async def params_for(pipeline: Pipeline, ticket: Ticket, thread: Thread, setting
     if graph.of_type("review.diff"):
         raise Declined("It reviews a change. For a review, comment `/attractor review` on a pull request.")
     if graph.of_type("drift.survey"):
-        raise Declined("It is a drift review. To start one, run the workflow by hand.")
+        raise Declined("It is a drift review. To start one, run the workflow by hand, or set a schedule.")
     for edit in await setting.issues.last_edits(ticket.subject):
         if edit.at >= order.at and not await _is_trusted(edit.editor, setting):
             raise Declined("Its text was edited after the run was asked for, so read that first.")

@@ -6,6 +6,7 @@ from attractor.jobs.job import Report, Runner, skip
 from attractor.jobs.review.memory import Memory
 from attractor.jobs.review.owing import Request, only_on_request, out_of_reach
 from attractor.llm.providers import has_a_key
+from attractor.record.bounds import Bounds, allows
 
 
 async def review(number: int, runner: Runner, asked: str | None = None) -> Report:
@@ -15,6 +16,9 @@ async def review(number: int, runner: Runner, asked: str | None = None) -> Repor
         pull = await pulls.get(number)
         if reason := out_of_reach(pull, has_a_key(runner.environment)):
             return skip(reason)
+        if asked is None and pull.from_fork and not allows(Bounds.of(runner.environment), "forks"):
+            # Anyone can open one. A workflow is kept from spending on it by having no key.
+            return skip("the pull request is from a fork. A maintainer can comment `/attractor review`")
         request = None if asked is None else Request.read(asked, pull)
         memory = await Memory.read(api, pull)
         if not request and not memory.notes and pull.draft and (reason := only_on_request(pull)):

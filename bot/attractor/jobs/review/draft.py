@@ -26,7 +26,9 @@ def review_text(setting: Setting, plan: Plan, result: Result, settlement: Settle
         return f"{pull.repository_url}/blob/{pull.head}/{quote(finding.path)}#{lines}"
 
     cap = setting.cap_usd if setting.is_near_the_cap else None
-    return ReviewText(result, settlement, pull.head, plan.secrets, link, setting.memory.link, cap)
+    return ReviewText(
+        result, settlement, pull.head, plan.secrets, link, setting.memory.link, cap, setting.runner.elsewhere
+    )
 
 
 def draft_review(text: ReviewText, note: ReviewNote, change: Change | None) -> DraftReview:

@@ -8,19 +8,17 @@ from attractor.checks.review.skipping import is_unreadable
 from attractor.github.api import NoAnswer, Rejected
 from attractor.github.pulls import Pulls
 from attractor.jobs.job import Report
+from attractor.jobs.recovering import recovered
 from attractor.jobs.review.charging import begin_on_account, charge
 from attractor.jobs.review.draft import draft_review, review_text
 from attractor.jobs.review.memory import Memory
 from attractor.jobs.review.notes import MOST_STALLS, ReviewNote
 from attractor.jobs.review.owing import Request
 from attractor.jobs.review.setting import Setting
-from attractor.record import lock
 from attractor.record.faults import Fault, Outage
-from attractor.record.journal import FILE_NAME, Journal
 from attractor.record.outcome import Status
 from attractor.record.result import Result
 from attractor.runs.plan import Plan
-from attractor.runs.resuming import go_on
 from attractor.views.figures import counted, headline
 
 _PAUSES = (1, 5, 15)
@@ -31,7 +29,8 @@ async def review_and_publish(setting: Setting, request: Request) -> Report:
     last = None if request.everything else await setting.last_reviewed()
     plan = await setting.plan(list(memory.known.values()), last, may_run=request.may_run)
     plan = replace(plan, params={**plan.params, "reviews": str(len(memory.notes))})
-    result = (setting.runner.recovered and await _recovered(plan)) or await begin_on_account(setting, plan)
+    earlier = setting.runner.recovered and await recovered(plan, "base", "head", "reviews")
+    result = earlier or await begin_on_account(setting, plan)
     setting.spent.append(result.usage)
     report = await _publish(setting, plan, result)
     # The server tries again after an outage, and then posts this same run.
@@ -70,25 +69,9 @@ async def _publish(setting: Setting, plan: Plan, result: Result) -> Report:
             return replace(report, ending="skipped", ok=True, message=message)
         await _post_once(setting, plan, result)
     except Fault as fault:
-        message = f"{fault} The review is in the job's summary."
+        message = f"{fault} The review is in {setting.runner.elsewhere}."
         return replace(report, ending="failed", ok=False, message=message, fault=fault)
     return replace(report, url=memory.url)
-
-
-async def _recovered(plan: Plan) -> Result | None:
-    """Goes on with the run of this same review that an earlier try at the job left."""
-    for file in sorted(plan.directory.parent.glob(f"*/{FILE_NAME}"), reverse=True):
-        journal = Journal.read(file.parent, plan.secrets)
-        same = all(journal.params.get(name) == plan.params[name] for name in ("base", "head", "reviews"))
-        if not same or journal.begun.fingerprint != plan.pipeline.fingerprint(plan.secrets):
-            continue
-        if journal.ended and journal.ended.state == "failed":
-            return None
-        if journal.ended and (journal.ended.state == "finished" or journal.ended.out_of_budget):
-            return Result.of(journal)
-        with lock.holding(file.parent):
-            return await go_on(replace(plan, directory=file.parent), journal, None, None, None)
-    return None
 
 
 def _worth_posting(result: Result) -> bool:
