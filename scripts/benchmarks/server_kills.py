@@ -134,7 +134,7 @@ class Campaign:
         self.victims = [self._start() for _ in range(workers if postgres else 1)]
 
     def _start(self):
-        return self.site.start("worker") if self.postgres else self.site.serve()
+        return self.site.worker() if self.postgres else self.site.serve()
 
     def send(self, count, kills):
         mishaps = {count * (number + 1) // (kills + 1): self._kill for number in range(kills)}

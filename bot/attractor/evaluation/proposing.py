@@ -135,6 +135,7 @@ async def _told(entry: Entry, case: Case, attempt: Attempt, records: Records) ->
         found = {fix for finding in attempt.findings for fix in finding.bugs}
         for bug in (bug for bug in case.bugs if bug.fix not in found):
             files = (await compared(entry.source.repository, f"{bug.fix}^", bug.fix)).values()
-            hunks = (hunk.body for file in files if entry.source.is_code(file.path) for hunk in file.hunks)
+            code = (file for file in files if entry.source.is_code(file.path))
+            hunks = (f"In {file.path}:\n{hunk.body}" for file in code for hunk in file.hunks)
             missed.append((bug, "\n".join(hunks)))
     return quoted(templates.render("failure", case=case, attempt=attempt, patch=patch, missed=missed))

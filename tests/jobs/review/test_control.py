@@ -191,3 +191,15 @@ def test_only_a_role_that_no_pipeline_has_gets_a_warning(pr):
 def test_a_filter_that_would_leave_out_more_than_it_seems_to_is_refused(typed, remedy):
     with pytest.raises(ValueError, match=re.escape(remedy)):
         ReviewSettings.model_validate({"paths": typed})
+
+
+def test_cancel_reaches_a_review_that_a_command_began(pr, hub, runner):
+    def cancelled_meanwhile(request):
+        hub.comment(pr.pull, "/attractor cancel")
+        return Say(calls=[DONE], delay=20)
+
+    runner.variables["ATTRACTOR_POLL_SECONDS"] = "1"
+    pr.open()
+    pr.ask(bugs=[cancelled_meanwhile])
+    replies = [one["body"] for one in hub.comments(pr.pull) if one["body"].startswith("<!-- attractor:reply")]
+    assert (hub.reviews(pr.pull), ["**Cancelled.**" in reply for reply in replies]) == ([], [True])

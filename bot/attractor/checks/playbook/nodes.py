@@ -23,7 +23,7 @@ class WriteLesson(Arguments):
 
     paths: list[str] = Field(description="Globs, as in .gitignore. ** is every file.")
     text: str
-    signals: list[str] = Field(description="The ids of the signals that it rests on.")
+    signals: list[str] = Field(description="The ids of the signals that it rests on. None for a mere merge.")
     replaces: list[str] = Field([], description="The ids of the lessons that it rewords or merges.")
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from operator import or_
@@ -19,7 +20,7 @@ from attractor.jobs.lane.running import Running
 from attractor.jobs.lane.setting import Setting
 from attractor.jobs.lane.thread import Thread
 from attractor.jobs.lane.voice import Voice
-from attractor.jobs.lane.wishes import Wish
+from attractor.jobs.lane.wishes import Wish, commands
 from attractor.jobs.review import review
 from attractor.record.faults import Fault, Outage
 from attractor.record.questions import Question, normal_label
@@ -176,8 +177,23 @@ class Turn:
         return await self._hand_on(wish, learn(self._setting.runner), "learned")
 
     async def _hand_on(self, wish: Wish, job: Coroutine[Any, Any, Report], template: str) -> Report:
-        task = asyncio.create_task(job)
-        await self._lease.during(task, self._lease.save)
+        task, issues = asyncio.create_task(job), self._setting.issues
+        cancels: list[Wish] = []
+
+        async def listen() -> None:
+            await self._lease.save()
+            with suppress(Outage):
+                later = await commands(
+                    wish.on, await issues.comments(wish.on, wish.at), self._consumed, issues
+                )
+                cancels[:] = [one for one in later if one.word == "cancel"]
+            if cancels and not task.cancelling():
+                task.cancel()
+
+        await self._lease.during(task, listen)
+        if task.cancelled():
+            self._consumed |= cancels[-1].consumed
+            return await self._reply(cancels[-1], "cut_off")
         try:
             report = task.result()
         except Fault as fault:
