@@ -11,7 +11,10 @@ import sys
 import threading
 from pathlib import Path
 
-COMMAND = [sys.executable, "-I", "-m", "attractor"]
+_OTHER_PYTHON = os.environ.get("BOT_PYTHON")
+"""That of an installation to test in place of this one."""
+
+COMMAND = [_OTHER_PYTHON or sys.executable, "-I", "-m", "attractor"]
 """A cold start, for a test of imports, of what they read from the environment, or of hash order."""
 
 _ROOM = 32_000
@@ -25,7 +28,8 @@ def launch(arguments, command=None, *, cwd, env, **streams):
     arguments = [*(command or COMMAND), *map(str, arguments)]
     # Python reads the locale only as it starts.
     own_locale = any(name.startswith(("LANG", "LC_")) for name in env)
-    cold = command or own_locale or len(json.dumps([arguments, env], default=str)) > _ROOM
+    too_long = len(json.dumps([arguments, env], default=str)) > _ROOM
+    cold = command or _OTHER_PYTHON or own_locale or too_long
     return (subprocess.Popen if cold else _Forked)(arguments, cwd=cwd, env=env, text=True, **streams)
 
 
