@@ -98,4 +98,4 @@ def test_without_its_extra_gemini_is_refused_with_the_remedy(tmp_path):
         text=True,
         timeout=60,
     )
-    assert ran.stderr.endswith("with its extra, as attractor-bot[gemini].\n")
+    assert ran.stderr.endswith('In a clone of attractor-bot: pip install ".[gemini]"\n')

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TextIO
 
 from attractor.agent.mcp_shapes import result_text, tool_name, tool_schema
 from attractor.agent.tool import AnyTool, Desk, ToolError, schema_tool
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, needs_extra
 from attractor.record.secrets import HELD_BY_THE_BOT, Secrets
 from attractor.workspace.descendants import Descendants
 from attractor.workspace.process import to_the_end
@@ -86,7 +86,7 @@ async def mcp_tools(
     if problem := next(filter(None, map(McpServer.problem, servers)), None):
         raise Fault(problem)
     if servers and not find_spec("mcp"):
-        raise McpUnavailable("MCP servers need the MCP SDK. Install it: pip install 'attractor-bot[mcp]'")
+        raise McpUnavailable(f"Using an MCP server {needs_extra('mcp')}")
     closing = asyncio.Event()
     listed: list[asyncio.Future[list[AnyTool]]] = [asyncio.Future() for _ in servers]
     started = [Descendants(confined=False) for _ in servers]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from attractor.agent.profiles import Profile
 from attractor.llm.model import Request
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, needs_extra
 from attractor.record.transcript import Reply, ToolCall
 
 if TYPE_CHECKING:
@@ -144,8 +144,8 @@ def _exporting_to(url: str, environment: Mapping[str, str]) -> "TracerProvider":
         from opentelemetry.util.re import parse_env_headers
     except ImportError:
         raise Fault(
-            "An OTEL_EXPORTER_OTLP endpoint is set, and the exporter is not installed. Install "
-            "attractor-bot[otel], or set OTEL_TRACES_EXPORTER=none."
+            "An OTEL_EXPORTER_OTLP endpoint is set. Unless you set OTEL_TRACES_EXPORTER=none, that "
+            + needs_extra("otel")
         ) from None
     names = ("OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_HEADERS")
     headers = parse_env_headers(next(filter(None, map(environment.get, names)), ""), liberal=True)

@@ -8,7 +8,7 @@ import click
 
 from attractor.cli import options
 from attractor.cli.signals import run_interruptibly
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, needs_extra
 
 
 @click.command()
@@ -22,7 +22,7 @@ def mcp(
 ) -> None:
     """Serve lint, run, status, answer and trace as MCP tools, on standard input and output."""
     if find_spec("mcp") is None:
-        raise Fault('This command needs the `mcp` extra. In a clone of attractor-bot: pip install ".[mcp]"')
+        raise Fault(f"This command {needs_extra('mcp')}")
     from attractor.mcp.tools import serve
     from attractor.runs.api import Options
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from attractor.record.faults import Fault
+from attractor.record.faults import Fault, needs_extra
 
 if TYPE_CHECKING:
     from attractor.server.config import Config
@@ -42,9 +42,7 @@ def worker(host: str, port: int | None) -> None:
 
 def require_server_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
-        raise Fault(
-            'This command needs the `server` extra. In a clone of attractor-bot: pip install ".[server]"'
-        )
+        raise Fault(f"This command {needs_extra('server')}")
 
 
 def _run(door: Callable[["Config"], None]) -> NoReturn:

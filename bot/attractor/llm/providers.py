@@ -10,7 +10,7 @@ from typing import Literal
 
 from attractor.llm.model import KEY_FILE, PRICED_AS, Endpoint, Model
 from attractor.record.bounds import check_model
-from attractor.record.faults import Fault, did_you_mean
+from attractor.record.faults import Fault, did_you_mean, needs_extra
 
 Family = Literal["anthropic", "openai", "gemini", "other"]
 _FAMILIES: dict[Family, str] = {
@@ -182,10 +182,7 @@ def find_endpoint(model: str | None, environment: Mapping[str, str]) -> Endpoint
     if region and not re.fullmatch(r"[a-z0-9-]+", region):
         raise Fault(f'"{region}" is not a region. Correct {provider.regions[0]}.')
     if provider.module and not _installed(provider.module):
-        raise Fault(
-            f"{provider_name}/{name} needs {provider.module}, which is not installed. "
-            f"Install attractor-bot with its extra, as attractor-bot[{provider_name}]."
-        )
+        raise Fault(f"{provider_name}/{name} {needs_extra(provider_name)}")
     url = _base_url(provider_name, region, environment)
     return Endpoint(
         provider_name, _newest(provider_name, name), key_variable, key, url, region, tuple(variables.items())

@@ -1,5 +1,7 @@
 """Troubles that are no verdict on the work. A fault takes no edge: the run stops and can be resumed."""
 
+import os
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -14,6 +16,14 @@ class Outage(Fault):
 
 class BudgetSpent(Fault):
     """The run reached its cap on money, tokens or time."""
+
+
+def needs_extra(extra: str) -> str:
+    """The end of a sentence that begins with what needs it, and then the remedy."""
+    # There, the pip on the path belongs to another environment.
+    by_pipx = os.path.exists(f"{sys.prefix}/pipx_metadata.json")  # noqa: PTH110
+    install = "pipx install --force" if by_pipx else "pip install"
+    return f'needs the `{extra}` extra. In a clone of attractor-bot: {install} ".[{extra}]"'
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
