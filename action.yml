@@ -74,11 +74,12 @@ runs:
       shell: bash
       env:
         SDK: ${{ inputs.anthropic-api-key && 'anthropic' || inputs.gemini-api-key && 'google.genai' || 'openai' }}
-        # An extra is installed only where there are credentials for its provider.
+        # An extra is installed only where there are credentials for its provider, or somewhere to send spans.
         EXTRAS: >-
           ${{ (inputs.gemini-api-key || env.GEMINI_API_KEY || env.GOOGLE_API_KEY) && 'gemini' || '' }}
           ${{ (env.AWS_BEARER_TOKEN_BEDROCK || env.AWS_ACCESS_KEY_ID) && 'bedrock' || '' }}
           ${{ env.ANTHROPIC_VERTEX_PROJECT_ID && 'vertex' || '' }}
+          ${{ (env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) && 'otel' || '' }}
       run: |
         "$GITHUB_ACTION_PATH/scripts/prepare-runner" &
         "$GITHUB_ACTION_PATH/scripts/install-action" "$RUNNER_TEMP/attractor-venv" "$SDK" "$EXTRAS"

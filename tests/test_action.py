@@ -154,10 +154,11 @@ def test_under_act_a_gemini_key_brings_in_its_sdk(hub, models, runner, initialis
     [
         ("bedrock", "boto3"),
         ("vertex", "google.auth.transport.requests"),
-        ("gemini bedrock vertex", "google.genai"),
+        ("otel", "opentelemetry.exporter.otlp.proto.http.trace_exporter"),
+        ("gemini bedrock vertex otel", "google.genai"),
     ],
 )
-def test_a_providers_lock_completes_the_actions(tmp_path, extras, modules):
+def test_an_extras_lock_completes_the_actions(tmp_path, extras, modules):
     run(ROOT / "scripts/install-action", tmp_path / "venv", "anthropic", extras, cwd=tmp_path)
     run(tmp_path / "venv/bin/python", "-I", "-c", f"import {modules}", cwd=tmp_path)
 
@@ -197,6 +198,7 @@ def test_zizmor_finds_nothing_in_the_action_or_the_workflows(initialised):
     audited = [
         ROOT / "action.yml",
         ROOT / ".github/workflows/ci.yml",
+        ROOT / ".github/workflows/release.yml",
         initialised / ".github/workflows/attractor.yml",
     ]
     assert "No findings" in run(tool("zizmor"), "--offline", "--strict-collection", *audited, cwd=ROOT)
