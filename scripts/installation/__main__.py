@@ -3,7 +3,6 @@
 import argparse
 import shutil
 import sys
-import tomllib
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
@@ -36,7 +35,6 @@ class Release:
 
     def checks(self) -> dict[str, Callable[[], str | None]]:
         """Each one's name begins with its part."""
-        project = tomllib.loads((self.stage.source / "pyproject.toml").read_text())["project"]
         return {
             "archives: the source archive": lambda: archives.check_sdist(self.sdist, self.package),
             "archives: the wheel": lambda: archives.check_wheel(self.wheel, self.package),
@@ -44,7 +42,7 @@ class Release:
             "wheel: the pipelines": lambda: pipelines.check_pipelines(self.tester),
             "git: the commands": lambda: self.commands(self.from_git),
             "git: the pipelines": lambda: pipelines.check_pipelines(pipelines.with_test_tools(self.from_git)),
-            **{f"extras: {name}": partial(self.extra, name) for name in project["optional-dependencies"]},
+            **{f"extras: {name}": partial(self.extra, name) for name in self.stage.extras},
             "action: the jobs and their pages": self.action,
         }
 

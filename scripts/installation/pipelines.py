@@ -38,7 +38,9 @@ _ON_A_LAPTOP = {
 
 
 def with_test_tools(venv: Venv) -> Venv:
-    return venv.with_more("tests", *re.findall(_TOOLS, (ROOT / "requirements/dev.txt").read_text()))
+    """The tests' fixtures import the server too."""
+    tools = re.findall(_TOOLS, (venv.stage.source / "requirements/dev.txt").read_text())
+    return venv.with_more("tests", *tools, *venv.stage.extras["server"])
 
 
 def check_pipelines(tester: Venv) -> str:

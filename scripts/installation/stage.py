@@ -5,6 +5,7 @@ import pwd
 import re
 import shutil
 import subprocess
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,11 +28,14 @@ class Stage:
         self.source = directory / "source"
         """A clone of the last commit."""
         self._user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
-        path = [os.path.dirname(python)] if python else []  # noqa: PTH120
+        path = [str(Path(python).parent)] if python else []
         path += [entry for entry in os.environ["PATH"].split(":") if not Path(entry).is_relative_to(ROOT)]
         self._variables = {"PATH": ":".join(path), "HOME": str(directory / "home")}
-        (directory / "home").mkdir()
+        for name in ("home", "work"):
+            (directory / name).mkdir()
         subprocess.run(["git", "clone", "--quiet", "--no-local", ROOT, self.source], check=True)
+        project = tomllib.loads((self.source / "pyproject.toml").read_text())["project"]
+        self.extras: dict[str, list[str]] = project["optional-dependencies"]
         self.hand_over(directory)
         self.python = python or self.run(self.source / "scripts/find-python").strip()
 
@@ -43,7 +47,7 @@ class Stage:
         user = self._user
         return subprocess.Popen(
             [str(word) for word in command],
-            cwd=cwd or self.directory / "home",
+            cwd=cwd or self.directory / "work",
             env=self._variables | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -58,7 +62,7 @@ class Stage:
         process = self.start(*command, cwd=cwd, **variables)
         said = process.communicate()[0]
         shown = " ".join(map(str, command))
-        require(process.returncode == code, f"{shown[:300]} ended with {process.returncode}:\n{said}")
+        require(process.returncode == code, f"{shown[:200]} ended with {process.returncode}:\n{said}")
         return said
 
     def download(self, *command: object) -> None:

@@ -1,0 +1,49 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "bot/attractor"
+LOCKS = sorted(ROOT.glob("requirements/*.txt"))
+PIN = r"(?m)^([a-z0-9-]+)==(\S+)"
+
+
+@pytest.mark.parametrize("lock", LOCKS, ids=lambda lock: lock.stem)
+def test_a_lock_holds_only_versions_and_hashes_and_so_names_no_host(lock):
+    pins = lock.read_text().replace("\\\n", "").splitlines()
+    form = r"[a-z0-9-]+==[\w.]+( ; [\w '.<>=!()*]+)?( +--hash=sha256:[0-9a-f]{64})+"
+    assert pins
+    assert [pin for pin in pins if not re.fullmatch(form, pin)] == []
+
+
+@pytest.mark.parametrize(
+    "lock", [lock for lock in LOCKS if lock.stem not in ("dev", "release")], ids=lambda lock: lock.stem
+)
+def test_users_get_the_versions_that_are_tested(lock):
+    tested = set(re.findall(PIN, lock.with_stem("dev").read_text()))
+    assert set(re.findall(PIN, lock.read_text())) - tested == set()
+
+
+def test_the_actions_lock_lacks_only_what_no_job_imports_without_an_extra():
+    locked = {name for name, _ in re.findall(PIN, (ROOT / "requirements/action.txt").read_text())}
+    there = {name.replace("-", "_") for name in locked} | {"attractor", "markdown_it", "ruamel"}
+    lacking = {
+        str(file.relative_to(PACKAGE))
+        for file in PACKAGE.rglob("*.py")
+        if not {"server", "mcp", "hooks"} & set(file.relative_to(PACKAGE).parts)
+        for found in re.findall(r"(?m)^ *(?:import (\w+)[\w.]*$|from (\w+)[\w.]* import )", file.read_text())
+        if "".join(found) not in there | sys.stdlib_module_names
+    }
+    of_extras = {"agent/mcp.py", "agent/mcp_shapes.py", "agent/tracing.py", "github/app.py", "llm/gemini.py"}
+    assert lacking == of_extras | {"agent/library/toolset.py", "cli/live.py", "views/graphviz.py"}
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("part", ["archives", "wheel", "git", "extras", "action"])
+def test_the_last_commit_works_as_a_user_would_install_it(part):
+    command = [sys.executable, "-m", "scripts.installation", "--only", part]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, f"ok      {part}: " in done.stdout) == (0, True), done.stdout + done.stderr
