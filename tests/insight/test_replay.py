@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from attractor.evaluation.replaying.noise import first_difference
+from attractor.evaluation.replaying.noise import Meant, first_difference
 from attractor.runs.beginning import read_earlier
 from tests import drifts, reviewers
 from tests.checks.reproduction import trials
@@ -137,6 +137,45 @@ def test_a_run_that_changes_code_is_proved_again_and_leaves_the_repository_alone
     assert contents(project) == before
 
 
+@campaign
+def test_the_same_steps_in_another_order_are_another_route(graph, record, replayed):
+    steps = 'a [shape=parallelogram, tool_command="true"]; b [shape=parallelogram, tool_command="true"]'
+    record("run", graph(f"start -> a -> b -> exit; {steps}"))
+    found = replayed("--pipeline", graph(f"start -> b -> a -> exit; {steps}", "changed"))
+    assert (found["kind"], found["recorded"], found["replayed"]) == ("route", "a#1", "b#1")
+
+
+@campaign
+def test_a_change_that_looks_like_noise_is_a_difference(graph, record, replayed, models, project):
+    flow = ONE.replace("Task a.", "Task a. Wait 1.5s.")
+    commit(project, {"notes.txt": "expires = 2030-01-01\n"})
+    models.script = by_task(a=[end(call("bash", command="date -Ins"), call("read_file", path="notes.txt"))])
+    record("run", graph(flow))
+    assert replayed("--commit", commit(project, {"other.txt": "2031-01-01"})) is None
+    assert (
+        "2020" in replayed("--commit", commit(project, {"notes.txt": "expires = 2020-01-01\n"}))["replayed"]
+    )
+    assert replayed("--pipeline", graph(flow.replace("1.5s", "90.0s"), "changed"))["kind"] == "prompt"
+
+
+@campaign
+def test_a_pipeline_that_newly_makes_commits_leaves_no_ref(graph, record, replayed, project):
+    write = 'a [shape=parallelogram, tool_command="echo a > made"]'
+    record("run", graph(f"start -> a -> exit; {write}"))
+    before = contents(project)
+    flow = f'start -> a -> offer -> exit; offer [type="work.offer"]; {write}; a [draft=change]'
+    assert replayed("--pipeline", graph(flow, "changed"))
+    assert contents(project) == before
+
+
+@campaign
+def test_a_step_that_timed_out_does_so_again(graph, record, replayed, models, logs):
+    models.script = lambda request: ask(call("glob", pattern="*"), delay=30 * request.turn)
+    record("run", graph(ONE.replace('."]', '.", timeout="4s"]')), code=1)
+    assert "It timed out after" in (logs / "journal.jsonl").read_text()
+    assert replayed() is None
+
+
 def test_a_run_without_its_transcripts_is_refused(graph, record, attractor, models, logs):
     models.script = by_task(a=[end()])
     record("run", graph(ONE))
@@ -165,10 +204,14 @@ def test_a_run_without_its_transcripts_is_refused(graph, record, attractor, mode
         ("+    return x", "+  return x", False),
         ("a" * 63 + "0", "a" * 63 + "1", False),
         ("one", "one\ntwo", False),
+        ("loss 1.2345678e-05", "loss 1.9999999e-05", False),
+        ("colour 0xFF0000", "colour 0x00FF00", False),
+        ("if (a === b)", "if (a = b)", False),
+        ("=== 3 passed in 0.12s ===", "===== 3 passed in 1.12s =====", True),
     ],
 )
 def test_only_noise_is_set_aside(old, new, same):
-    assert (first_difference(old, new) is None) is same
+    assert (first_difference(old, new, Meant()) is None) is same
 
 
 def test_what_a_review_knew_opens_as_it_was_first_stored():

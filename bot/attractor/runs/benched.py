@@ -34,7 +34,7 @@ class Benched:
         opened = await open_bench(plan, repository, stack)
         station = opened.station("steps")
         await station.workspace.probe()
-        destination = plan.destination or await OwnRef.of(repository, plan.params)
+        destination = plan.destination or plan.spare_destination or await OwnRef.of(repository, plan.params)
         return cls(plan, cleared, proofs, opened, station, destination)
 
     @property

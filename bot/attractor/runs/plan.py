@@ -51,6 +51,8 @@ class Plan:
     """Stands in for the working directory, where a run would work in that itself."""
     destination: Destination | None = None
     """Where the bot sends commits. With one, no step works in the checkout itself."""
+    spare_destination: Destination | None = None
+    """Stands in for a ref of the run's own, where a run would make one."""
     before_step: Callable[[Visit], Awaitable[None]] | None = None
     began: float | None = None
     """When the job began, on the monotonic clock. With it, the time cap is for the job and not the run."""

@@ -4,12 +4,14 @@ import shutil
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from attractor.evaluation.recorded import Recorded
 from attractor.evaluation.replaying import stage
 from attractor.evaluation.replaying.comparing import Divergence, divergences
+from attractor.evaluation.replaying.noise import Meant
 from attractor.evaluation.replaying.understudy import Understudy
 from attractor.record import lock
 from attractor.record.events import Event, Listener, ignore
@@ -31,6 +33,7 @@ from attractor.runs.review import Reviewed, reviewing
 from attractor.runs.settings import Settings
 from attractor.runs.trusted import Trusted
 from attractor.workers.programs.choice import PROGRAMS, worker_of
+from attractor.workspace.diff import compared
 from attractor.workspace.repository import Repository
 
 
@@ -100,14 +103,16 @@ async def replay(
         setting = _Setting(recorded, changes, understudy, scratch, stack)
         if not plan.choices.simulate:
             plan = await setting.around(plan)
-        if not changes.pipeline:
+        if changes.pipeline:
+            setting.edits.append((_text_of(Pipeline.pinned(recorded.directory)), _text_of(plan.pipeline)))
+        else:
             _copy_child_graphs(recorded, plan.directory)
         result = await begin(plan)
         while result.state in ("stopped", "waiting") and (resumes := understudy.pace.next_sitting()):
             added = {name: value for resumed in resumes for name, value in resumed.params.items()}
             plan = replace(plan, params={**added, **plan.params}, choices=resumes[-1].choices)
             result = await go_on(plan, Journal.read(plan.directory), None, None, None)
-        found = divergences(recorded, Recorded.at(plan.directory))
+        found = divergences(recorded, Recorded.at(plan.directory), Meant.by(setting.edits))
         return Replayed(Result.of(recorded), result, found, setting.remarks)
 
 
@@ -130,6 +135,10 @@ def _refuse_if_unfit(recorded: Recorded) -> None:
     )
 
 
+def _text_of(pipeline: Pipeline) -> str:
+    return "\n".join(pipeline.files.values())
+
+
 def _copy_child_graphs(recorded: Recorded, directory: Path) -> None:
     for pin in (recorded.directory / "steps").rglob(PIN):
         copy = directory / pin.relative_to(recorded.directory)
@@ -147,6 +156,8 @@ class _Setting:
     scratch: Path
     stack: AsyncExitStack
     remarks: list[str] = field(default_factory=list)
+    edits: list[tuple[str, str]] = field(default_factory=list)
+    """The texts that were asked to be different, as they were and as they are."""
 
     async def around(self, plan: Plan) -> Plan:
         begun, ground = self.recorded.begun, Dossier.of(self.recorded.proposals.values()).ground
@@ -164,17 +175,31 @@ class _Setting:
         if not await repository.commit("HEAD") and not begun.settings_commit:
             return await self._outside_a_repository(plan)
         plan = replace(plan, trusted=await self._trusted(plan, repository))
+        if self.changes.settings_from:
+            await self._note_changes(repository, begun.settings_commit, plan.trusted.commit)
         commit = self.changes.commit and await stage.require(repository, self.changes.commit)
+        nowhere = partial(stage.Nowhere, self.recorded, self.understudy.pace, repository, plan.directory)
         if plan.choices.review:
-            return await self._reviewing(plan, repository, commit)
+            head = commit or await stage.require(repository, plan.params["head"])
+            await self._note_changes(repository, plan.params["head"], commit)
+            return await self._reviewing(replace(plan, spare_destination=nowhere(head)), repository, head)
         if ground:
-            nowhere = stage.Nowhere(self.recorded, self.understudy.pace, repository, plan.directory, commit)
-            await nowhere.look(None)
-            return replace(plan, destination=nowhere)
+            await (destination := nowhere(commit)).look(None)
+            await self._note_changes(repository, ground.base, commit)
+            return replace(plan, destination=destination)
+        await self._note_changes(repository, begun.commit, commit)
         commit = commit or await self._checked_out(repository)
+        # A changed pipeline may work on drafts where the recorded one did not.
+        plan = replace(plan, spare_destination=nowhere(commit))
         self.remarks.append(f"It began from the files of {commit[:7]}, without any that were not committed.")
         copy = stage.copy_of_commit(plan, repository, commit, begun.branch)
         return replace(plan, workspace=await self.stack.enter_async_context(copy))
+
+    async def _note_changes(self, repository: Repository, old: str, new: str | None) -> None:
+        if old and new and await repository.commit(old):
+            for file in (await compared(repository, old, new)).values():
+                was, now = ("\n".join(line[1:] for line in file.changed(sign)) for sign in "-+")
+                self.edits.append((was, now))
 
     async def _outside_a_repository(self, plan: Plan) -> Plan:
         if not self.changes.cwd:
@@ -202,8 +227,7 @@ class _Setting:
             return await stage.require(repository, f"HEAD@{{{begun.time}}}")
         return await stage.require(repository, "HEAD")
 
-    async def _reviewing(self, plan: Plan, repository: Repository, commit: str | None) -> Plan:
-        head = commit or await stage.require(repository, plan.params["head"])
+    async def _reviewing(self, plan: Plan, repository: Repository, head: str) -> Plan:
         if plan.pipeline.graph.of_type("drift.survey"):
             return await reviewing_documents(replace(plan, params={**plan.params, "head": head}))
         base, earlier, last = (

@@ -13,7 +13,7 @@ from attractor.evaluation.recorded import Recorded
 from attractor.evaluation.replaying.pace import Pace
 from attractor.record.entries import Proposed
 from attractor.record.faults import Fault
-from attractor.record.work import Commits, Draft, Ground
+from attractor.record.work import Commits, Dossier, Draft, Ground
 from attractor.runs.plan import Plan
 from attractor.workspace.checkout import Workspace
 from attractor.workspace.files import Files
@@ -90,7 +90,8 @@ class Nowhere:
     def __init__(
         self, recorded: Recorded, pace: Pace, repository: Repository, directory: Path, base: str | None
     ) -> None:
-        self.is_own = any(isinstance(one, Commits) for one in recorded.proposals.values())
+        work = Dossier.of(recorded.proposals.values())
+        self.is_own = bool(work.commits or not work.ground)
         self._recorded = recorded
         self._pace = pace
         self._repository = repository
@@ -100,7 +101,7 @@ class Nowhere:
     async def look(self, ground: Ground | None) -> Place:
         moves = self._moves()
         if ground is None:
-            base, tip = self._base or moves[0][1].base, moves[0][1].tip
+            base, tip = self._base or moves[0][1].base, moves[0][1].tip if moves else None
         else:
             base, tip = ground.base, ground.tip
             for step, moved, pushed in moves[1:]:
