@@ -30,6 +30,10 @@ SHAPES = [
     f"postgres://app:{FILLER}@db/app",
     f"Authorization: Bearer {FILLER}",
     f'DB_PASSWORD = "{FILLER}"',
+    f"[cut]\n{FILLER * 2}\n{FILLER * 2}\n-----END PRIVATE KEY-----",
+    f"SECRET_KEY_BASE={FILLER}",
+    f"DB_PASS={FILLER}",
+    f'password: str = "{FILLER}"',
     f"aws_secret_access_key={FILLER}",
 ]
 GATED = """start -> a -> check -> exit; check -> a [condition="outcome=fail"]
@@ -170,6 +174,17 @@ def test_what_maintainers_did_outranks_the_second_look_and_a_stranger_counts_for
         {("Fault3", "maintainer"), ("Fault8", "second_look")},
     ]
     assert {pair["step"] for pair in pairs} == {"fork#1/bugs/bugs#1"}
+
+
+@campaign
+def test_a_finding_withdrawn_after_a_reply_is_rejected_in_the_maintainers_words(pr, hub, exported):
+    pr.open()
+    pr.review(bugs=[[reviewers.finding()]])
+    hub.reply_in_thread(pr.pull, hub.threads(pr.pull)[0], "Hearsay.", by="stranger")
+    pr.reply("That is on purpose.", second_look=[reviewers.drop("Fault5")])
+    _, pairs = exported("--repository", hub.repository, GITHUB_TOKEN=hub.token(), GITHUB_API_URL=hub.url)
+    assert labelled(pairs) == [{(None, "silence")}, {("Fault5", "maintainer_reply")}]
+    assert (pairs[0]["rejected_reason"], "Hearsay" in json.dumps(pairs)) == ("That is on purpose.", False)
 
 
 @given(st.sampled_from(SHAPES), st.sampled_from(["", "x=", "a\n", "'", "é "]), st.integers(0, 3))

@@ -20,13 +20,15 @@ _SHAPES = (
     r"eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*",
 )
 _TOKEN = re.compile(rf"{_START}(?:{'|'.join(_SHAPES)})")
-# Output may have been cut before the key's end, or after its beginning.
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     r"(?:(?:(?!-----BEGIN ).){0,20000}?-----END [A-Z ]{0,50}-----"
     r"|(?:(?:[^A-Za-z]|\\[nr]){1,16}?[\w+/=]{40,})*)",
     re.DOTALL,
 )
+_END_OF_A_KEY = re.compile(r"-----END [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----")
+_OF_A_KEY = re.compile(r"[A-Za-z0-9+/=]{40,}")
+_LONGEST_KEY = 20_000
 _NAMED = (
     re.compile(r"(://[^\s/:@\"']{0,100}:)(?![$<{%])[^\s/@\"']{3,500}(?=@)"),
     re.compile(
@@ -34,8 +36,9 @@ _NAMED = (
     ),
     # A letter and a digit tell a value from a name or an expression.
     re.compile(
-        r"(?i)((?:secret|token|passw(?:or)?d|(?:api|access|account|private|signing)[_-]?key|_auth)"
-        r"(?:_?key)?\\*[\"']?(?: *(?:[:=]|:=|=>) *|(?<=-password) |(?<=-token) )\\*[\"']?)"
+        r"(?i)((?:secret|token|passw(?:or)?d|passphrase|(?:api|access|account|private|signing)[_-]?key|_auth"
+        r"|(?-i:_PASS|_PWD))(?:_?key)?(?-i:_[A-Z\d]{1,20}){0,3}(?:: \w{1,20}(?= =))?"
+        r"\\*[\"']?(?: *(?:[:=]|:=|=>) *|(?<=-password) |(?<=-token) )\\*[\"']?)"
         r"(?=[\w+/=!@#%^&*~-]{0,200}\d)(?=[\w+/=!@#%^&*~-]{0,200}[a-z])(?![a-z]+(?:_[a-z]+\d?)+\b)"
         r"[\w+/=!@#%^&*~-]{8,}+(?![(\[]|\.\w+\()(?:\.[\w-]+)*"
     ),
@@ -65,6 +68,13 @@ _PATHS = (
 )
 
 
+def _without_private_keys(text: str) -> str:
+    """Output may have been cut before the key's end, or after its beginning."""
+    *endings, rest = _END_OF_A_KEY.split(_PRIVATE_KEY.sub(REDACTED, text))
+    cleaned = (one[:-_LONGEST_KEY] + _OF_A_KEY.sub(REDACTED, one[-_LONGEST_KEY:]) for one in endings)
+    return REDACTED.join([*cleaned, rest])
+
+
 class Scrubber:
     def __init__(self, secrets: Secrets, checkouts: Sequence[str] = (), places: Sequence[str] = ()) -> None:
         """Paths in one of `checkouts` become relative, and `places` are hidden."""
@@ -92,7 +102,7 @@ class Scrubber:
         return REDACTED if named and REDACTED in self._clean(f"{key}={item}") else self.value(item)
 
     def _clean(self, text: str) -> str:
-        text = _TOKEN.sub(REDACTED, _PRIVATE_KEY.sub(REDACTED, self._secrets.redact(text)))
+        text = _TOKEN.sub(REDACTED, _without_private_keys(self._secrets.redact(text)))
         for pattern in _NAMED:
             text = pattern.sub(rf"\1{REDACTED}", text)
         text = without_places(text, self._checkouts, ())
