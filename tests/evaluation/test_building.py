@@ -5,7 +5,7 @@ import pytest
 from attractor.evaluation.cases import read_cases
 from attractor.evaluation.tasks import says_something, task_from
 from tests.evaluation.histories import HASTY, LAST, RANK_TESTS, History, Trials
-from tests.lanes import FIXED, STRONG, TEST_FILE
+from tests.lanes import BUGGY, FIXED, STRONG, TEST_FILE, Script, act, done_means
 from tests.repositories import commit, git
 
 
@@ -79,6 +79,19 @@ def test_a_candidate_that_is_passed_over_does_not_count_towards_the_limit(tmp_pa
     assert [case["fix"] for case in json.loads(ran.stdout)["cases"] if case["kind"] == "issue"] == [
         history.rank
     ]
+
+
+@pytest.mark.campaign
+def test_a_fix_that_brings_the_first_test_is_a_case_that_a_shipped_pipeline_can_resolve(tmp_path, models):
+    history = History(tmp_path)
+    commit(history.root, {"stats.py": BUGGY} | dict.fromkeys(git(history.root, "ls-files", "tests").split()))
+    fix = commit(
+        history.root, {"stats.py": FIXED, "tests/__init__.py": "", TEST_FILE: STRONG}, "Fix the mean"
+    )
+    case = history.build(commits=1).cases[f"issue-{fix[:10]}"]
+    models.script = Script(write_test=act({"tests/__init__.py": "", TEST_FILE: STRONG}, done_means()))
+    [attempt] = Trials(history, models, tmp_path).run("bug-fix", [case])
+    assert (attempt.status, attempt.resolved, attempt.claimed) == ("scored", True, True), attempt.reason
 
 
 def test_a_second_build_keeps_the_cases_and_lists_each_with_its_kind(trials, history):

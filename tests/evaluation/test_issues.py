@@ -4,6 +4,7 @@ import shlex
 import signal
 import threading
 from base64 import b64encode
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,11 @@ from tests.repositories import commit, git
 from tests.standins.models import Refuse, Say
 
 FIX = "sed -i 's#//#/#' stats.py"
+HOOK_TEST = """import os, unittest
+class Hook(unittest.TestCase):
+    def test_present(self):
+        self.assertTrue(os.path.exists("hooks"))
+"""
 
 
 def append(path, text):
@@ -97,6 +103,22 @@ def test_an_installed_copy_with_the_fix_keeps_a_case_from_being_scored(tmp_path,
     assert review.status == "setup_failed"
     with pytest.raises(Fault, match="an agent can read"):
         asyncio.run(Surroundings.of(history.source(), [copy.parent / "cases"]))
+
+
+@pytest.mark.campaign
+def test_a_copy_with_the_fix_among_the_systems_files_is_hidden(tmp_path, models):
+    installed = Path("/usr/share/git-core/templates/hooks/update.sample")
+    if not installed.exists():
+        pytest.skip("git's templates stand in for a system package of the project")
+    history = History(tmp_path)
+    tests = {"tests/test_hook.py": HOOK_TEST, "hooks/update.sample": installed.read_text()}
+    fix = commit(history.root, tests, "The hook is missing")
+    trials, look = Trials(history, models, tmp_path), bash(f"cat {installed}; echo Searched")
+    models.script = lambda request: act() if request.turn else Say(calls=[look])
+    for case, shown in ((history.mean, True), (fix, False)):
+        [attempt] = trials.run("quick-fix", [history.case("issue", case)])
+        [seen] = models.requests[-1].results
+        assert (attempt.status, "Searched" in seen, "refname" in seen) == ("scored", True, shown)
 
 
 @pytest.mark.campaign

@@ -6,7 +6,14 @@ from xml.etree import ElementTree
 
 import pytest
 
+from attractor.evaluation.playbooks import Cases
+from attractor.evaluation.records import Records
 from attractor.evaluation.trying import try_files
+from attractor.record.faults import Fault
+from attractor.runs.learning import learning
+from attractor.runs.locate import from_shelf
+from attractor.runs.plan import Plan
+from attractor.runs.sources import Shelf
 from tests.evaluation.histories import ON_THE_BUG
 from tests.lanes import act, bash
 from tests.reviewers import script
@@ -53,6 +60,22 @@ def test_a_shipped_review_is_scored_unless_it_lost_a_reviewer_to_an_outage(trial
     assert [one.status for one in trials.run("pr-review", [case], out="out")] == ["outage"]
     models.script = script(bugs=[[ON_THE_BUG]])
     assert [(one.status, one.found) for one in trials.run("pr-review", [case], out="out")] == [("scored", 1)]
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize(("other", "status"), [(Refuse(503), "outage"), (act(), "scored")])
+def test_a_run_that_reaches_its_own_cap_is_not_scored_after_an_outage(trials, history, models, other, status):
+    flow = """start -> diff -> fork -> {a b} -> join -> c -> exit; diff [type="review.diff"]
+        fork [shape=component, survive_outage=true]; join [shape=tripleoctagon]
+        a [prompt="Task a."]; b [prompt="Task b."]; c [prompt="Task c."]"""
+    replies = {"a": act(), "b": other, "c": Say(calls=[bash("true")], output_tokens=100_000)}
+    models.script = lambda request: next(
+        one for name, one in replies.items() if f"Task {name}." in request.prompt
+    )
+    budget = history.source().trusted.settings.budget.model_copy(update={"usd": 0.5})
+    [attempt] = trials.run(flow, [history.case("review", history.new_code)], settings={"budget": budget})
+    journal = (trials.records.directory / attempt.run / "journal.jsonl").read_text()
+    assert (attempt.status, "reached its cap" in journal) == (status, True)
 
 
 def test_one_cap_holds_over_parallel_cases_and_resumes_and_cuts_no_score(trials, history, models):
@@ -103,6 +126,24 @@ def test_a_change_to_trusted_files_that_scores_worse_is_called_worse(trials, his
     )
     assert (verdict.worse, verdict.complete, verdict.cases) == (True, True, 2)
     assert "Recall of known bugs 100% to 0% (within noise)" in verdict.summary
+
+
+@pytest.mark.campaign
+def test_both_kinds_of_case_share_the_playbooks_cap_though_the_price_is_unknown(
+    trials, history, models, tmp_path
+):
+    models.script = lambda request: replace(act(status="fail"), output_tokens=20_000)
+    source = history.source(**trials.variables | {"ATTRACTOR_MODEL": "openai-compatible/unheard-of"})
+    settings = source.trusted.settings
+    settings = settings.model_copy(
+        update={"playbook": settings.playbook.model_copy(update={"cases_usd": 0.13})}
+    )
+    trusted, out = replace(source.trusted, settings=settings), tmp_path / "out"
+    pipeline = from_shelf("learn", Shelf(trusted.files))
+    plan = Plan(pipeline, {}, history.root, out, source.environment, trusted)
+    with pytest.raises(Fault, match="could not be scored in full"):
+        asyncio.run(Cases(history.cases).score(asyncio.run(learning(plan)), "## Everywhere\n- Be calm.\n"))
+    assert 80_000 < Records(out).spent.unpriced <= 130_000
 
 
 def test_evolution_keeps_only_edits_that_help_on_cases_which_the_proposer_never_saw(

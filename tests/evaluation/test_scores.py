@@ -62,10 +62,18 @@ def test_pairing_shows_a_gain_that_two_separate_intervals_would_hide():
     assert (comparison.better, comparison.left_out) == (True, ["lost"])
 
 
+def test_never_claiming_a_success_is_no_gain():
+    def side(claimed):
+        fields = {"kind": "issue", "repeat": 1, "status": "scored", "claimed": claimed}
+        return [Attempt(case=name, resolved=name == "easy", **fields) for name in ("easy", "hard")]
+
+    assert not Comparison.of(side(True), side(False), "issue").better
+
+
 def test_more_false_claims_are_worse_and_an_unknown_price_is_not_free():
     loud = [issue(1, True), issue(2, False, claimed=True, usage=Usage(input=9, unpriced=9))]
     comparison = Comparison.of([issue(1, False), issue(2, False)], loud, "issue")
-    assert (comparison.worse, comparison.better, comparison.rows[2].second) == (True, False, None)
+    assert (comparison.worse, comparison.better, comparison.rows[3].second) == (True, False, None)
 
 
 def test_a_second_finding_on_one_bug_earns_nothing():

@@ -18,7 +18,7 @@ from attractor.engine.tally import Tally
 from attractor.graph import values
 from attractor.graph.model import Edge, Graph, Node
 from attractor.record import status_file
-from attractor.record.entries import Interrupted, Step
+from attractor.record.entries import CUT_OFF, Interrupted, Step
 from attractor.record.events import StepStarted
 from attractor.record.faults import Fault
 from attractor.record.outcome import Outcome, Status
@@ -107,7 +107,7 @@ class Walk:
             outcome = await self._outcome(node, path)
         except (Fault, asyncio.CancelledError) as cause:
             if not routing:
-                reason = str(cause) if isinstance(cause, Fault) else "It was stopped before it finished."
+                reason = str(cause) if isinstance(cause, Fault) else CUT_OFF
                 waiting = isinstance(cause, Waiting)
                 self._record(
                     Interrupted(

@@ -161,7 +161,7 @@ def _not_passed(names: list[str], results: Results) -> list[str]:
 @asynccontextmanager
 async def examining(source: Source, base: str) -> AsyncIterator[Examiner]:
     """The tests run as a pipeline's own proofs do."""
-    settings, base = source.trusted.settings, await source.commit(base)
+    settings, base = await source.settings_for(base), await source.commit(base)
     async with (
         past(source, base) as repository,
         bench(

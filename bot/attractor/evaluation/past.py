@@ -1,18 +1,23 @@
 """A repository as it once was: a git directory that holds the commits of one case, and no other object."""
 
+import asyncio
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from attractor.checks.suites.layout import is_test
+from attractor.checks.suites.suite import Suite, find_suite
 from attractor.record.faults import Fault
+from attractor.runs.settings import Settings
 from attractor.runs.trusted import Trusted
 from attractor.workspace.checkout import DEPENDENCIES
 from attractor.workspace.origin import fetch_contents
 from attractor.workspace.repository import Repository
+from attractor.workspace.store import Store
 from attractor.workspace.supplies import installed_in
 
 _PROSE = re.compile(r"\.(md|rst|txt|adoc)$|(^|/)(docs?/|CHANGE|HISTORY|NEWS|AUTHORS|README)")
@@ -42,6 +47,21 @@ class Source:
             await fetch_contents(self.repository.git, found)
             return found
         raise Fault(f"This repository lacks the commit {name[:12]}. Use a full clone of the case's own.")
+
+    async def settings_for(self, base: str) -> Settings:
+        """A commit from before the first test doesn't say how tests are run, so it gets today's command."""
+        settings = self.trusted.settings
+        if settings.test or await self._suite_of(base):
+            return settings
+        today = await self._suite_of(self.trusted.commit or "HEAD") or await self._suite_of("HEAD")
+        return settings.model_copy(update={"test": today.command}) if today else settings
+
+    async def _suite_of(self, name: str) -> Suite | None:
+        commit = await self.commit(name)
+        with TemporaryDirectory(prefix="attractor-") as scratch:
+            store = Store.create(self.repository, Path(scratch, "store"))
+            paths, read = await store.paths(commit), partial(store.read_at_once, commit)
+            return await asyncio.to_thread(find_suite, paths, read, None)
 
     async def pack(self, *revisions: str) -> bytes:
         """What these commits hold, without their ancestors."""
@@ -80,5 +100,5 @@ async def trusted_then(source: Source, repository: Repository, base: str) -> Tru
         then = await Trusted.at(repository, base)
     except Fault:  # its settings may be for another release, and they are not used
         then = Trusted(source.trusted.settings, "", {})
-    settings = source.trusted.settings.model_copy(update={"web": False})
+    settings = (await source.settings_for(base)).model_copy(update={"web": False})
     return replace(source.trusted, settings=settings, guidance=then.guidance, skills=then.skills, commit=base)

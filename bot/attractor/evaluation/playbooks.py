@@ -52,7 +52,7 @@ class Cases:
         from attractor.evaluation.trying import try_files
 
         trusted, verdicts = plan.trusted, []
-        files, left = {PurePosixPath(trusted.playbook_path).name: text}, trusted.settings.playbook.cases_usd
+        files = {PurePosixPath(trusted.playbook_path).name: text}
         for kind in sorted({case.kind for case in read_cases(self.directory)}, reverse=True):
             verdict = await try_files(
                 self.directory,
@@ -60,9 +60,9 @@ class Cases:
                 trusted,
                 files,
                 plan.environment,
-                plan.directory / "scores" / kind,
+                plan.directory / "scores",  # one directory, and so one cap, for both kinds
                 kind,
-                left,
+                trusted.settings.playbook.cases_usd,
                 choices=Choices(model=plan.choices.model),
             )
             if not (verdict.complete and verdict.cases):
@@ -71,7 +71,6 @@ class Cases:
                     "If the cap was reached, raise `playbook.cases_usd` or keep fewer cases."
                 )
             verdicts.append(verdict)
-            left -= verdict.usage.usd
             if verdict.worse:
                 break
         return Score(verdicts[-1].worse, " ".join(verdict.summary for verdict in verdicts))

@@ -23,6 +23,7 @@ from attractor.evaluation.swe_bench import predictions
 from attractor.graph.values import flag
 from attractor.record import lock
 from attractor.record.artifacts import write_whole
+from attractor.record.entries import CUT_OFF
 from attractor.record.faults import Fault, Outage
 from attractor.record.journal import FILE_NAME, Journal
 from attractor.record.outcome import Status as Ending
@@ -204,13 +205,13 @@ class _Evaluation:
 
     def _trouble(self, case: Case, result: Result) -> tuple[Status, str] | None:
         """A run that reaches its own cap is scored on what it had, since that is what its user would get."""
-        if result.out_of_budget:
-            return None
-        if result.state in ("stopped", "waiting"):
+        if result.state in ("stopped", "waiting") and not result.out_of_budget:
             return "outage" if isinstance(result.fault, Outage) else "error", result.reason
         nodes = (node for one in family(self._entry.pipelines[case.kind]) for node in one.reachable)
         survives = any(node.attributes.read("survive_outage", flag, False) for node in nodes)
-        return next((("outage", one.notes) for one in result.stages if survives and one.status is None), None)
+        ours = (CUT_OFF, result.reason) if result.out_of_budget else (CUT_OFF,)
+        lost = (one for one in result.stages if survives and one.status is None and one.notes not in ours)
+        return next((("outage", one.notes) for one in lost), None)
 
 
 def _unscored(attempt: Attempt, status: Status, reason: str) -> Attempt:

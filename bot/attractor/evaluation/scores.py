@@ -47,6 +47,10 @@ METRICS: dict[Kind, tuple[Metric, ...]] = {
             lambda one: (one.claimed and not one.resolved, 1),
             decides=True,
         ),
+        # Without this, never claiming a success would be a gain.
+        Metric(
+            "true_claims", "True claims", "rate", lambda one: (one.claimed and one.resolved, 1), True, True
+        ),
         *_EFFORT,
     ),
     "review": (

@@ -9,6 +9,8 @@ from attractor.record.stored import Stored, Tagged
 from attractor.record.usage import Usage
 
 State = Literal["finished", "waiting", "stopped", "failed"]
+CUT_OFF = "It was stopped before it finished."
+"""The reason of a visit that met no fault of its own."""
 
 
 class Pointer(Stored):
