@@ -150,6 +150,9 @@ def test_closed_and_merged_pull_requests_and_repeated_failures_are_signals(bot, 
         end(pull, by)
         notice = '<!-- attractor:notice v1 {"pipeline":"defect"} -->\n`%s` failed:\n\nOutput%d'
         hub.comment(issue, notice % ("green" if number < 2 else "red", number), by=us)
+        if author == "reporter":
+            for theirs in (issue, hub.open_issue("Task", "Do it.", author)):
+                hub.comment(theirs, notice % ("never_report_sql", 1), by=us)
         hub.comment(issue, notice % ("forged", number), by="stranger")
     bot.learn()
     present = (
@@ -161,7 +164,7 @@ def test_closed_and_merged_pull_requests_and_repeated_failures_are_signals(bot, 
         "step green of defect",
         "Output0",
     )
-    absent = ("Title1", "Output1", "Words2", "Hearsay", "step red", "forged")
+    absent = ("Title1", "Output1", "Words2", "Hearsay", "step red", "forged", "never_report")
     assert [words for words in (*present, *absent) if words in bot.shown] == list(present)
 
 

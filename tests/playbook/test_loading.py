@@ -75,6 +75,12 @@ def test_a_step_that_changes_code_hears_a_lesson_once_when_it_touches_the_path(e
 
 
 @pytest.mark.campaign
+def test_a_command_that_names_a_directory_in_one_word_brings_its_lesson(edit, models):
+    edit(Say(calls=[Call("bash", {"command": "echo library"}), Call("bash", {"command": "cd lib && ls"})]))
+    assert [heard(text) for text in models.requests[1].results] == [[], ["Library"]]
+
+
+@pytest.mark.campaign
 def test_a_delegate_and_its_parent_each_hear_it(edit, models):
     read = Say(calls=[Call("read_file", {"path": "lib/a.py"})])
     delegate = Say(calls=[Call("delegate", {"instruction": "Look."})])

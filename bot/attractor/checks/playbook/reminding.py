@@ -28,6 +28,7 @@ class Reminding:
         self._inner = inner
         self._lessons = lessons
         self._own = lessons.telling(earlier)
+        self._globs = {glob for lesson in lessons.all for glob in lesson.scope}
 
     @property
     def ordered(self) -> bool:
@@ -35,7 +36,7 @@ class Reminding:
 
     def opening(self, task: str) -> str:
         """The lessons for everywhere, and for the paths that the task names."""
-        return self._own.tell(self._lessons.applying(_paths_in(task)))
+        return self._own.tell(self._lessons.applying(_paths_in(task, self._globs)))
 
     async def around(self, call: ToolCall, desk: Desk, run: Run) -> Answer:
         telling = _delegates.get() or self._own
@@ -45,7 +46,7 @@ class Reminding:
         if not isinstance(answer, str):
             return answer
         inside, edits = [], call.name in _EDITS
-        for path in _touched(call):
+        for path in _touched(call, {glob.strip("/") for glob in self._globs}):
             with suppress(FileRefused):
                 inside.append(desk.files.relative(path))
         if not (text := telling.tell(self._lessons.applying(inside), after_edit=edits)):
@@ -54,11 +55,11 @@ class Reminding:
         return (Failed if edits else type(answer))(f"{answer}\n\n{text}")
 
 
-def _touched(call: ToolCall) -> list[str]:
+def _touched(call: ToolCall, names: Collection[str]) -> list[str]:
     with suppress(ValueError, RecursionError):
         match call.name, json.loads(call.arguments):
             case "bash", {"command": str(command)}:
-                return _paths_in(command)
+                return _paths_in(command, names)
             case "apply_patch", dict(arguments):
                 return [path.strip() for text in arguments.values() for path in _PATCHED.findall(str(text))]
             case _, {"path": str(path)} | {"file_path": str(path)}:
@@ -66,6 +67,7 @@ def _touched(call: ToolCall) -> list[str]:
     return []
 
 
-def _paths_in(text: str) -> list[str]:
+def _paths_in(text: str, names: Collection[str]) -> list[str]:
+    """A plain word, such as Makefile, is a path only if it is among the `names`."""
     words = dict.fromkeys(word.rstrip(".").removeprefix("./") for word in _WORD.findall(text))
-    return list(islice((word for word in words if "/" in word or "." in word), _MOST_PATHS))
+    return list(islice((word for word in words if "/" in word or "." in word or word in names), _MOST_PATHS))

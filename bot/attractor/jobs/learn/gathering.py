@@ -25,7 +25,11 @@ from attractor.jobs.lane.thread import own_branch
 from attractor.jobs.learn.proposing import BRANCH
 from attractor.jobs.review.memory import Memory, OurThread
 from attractor.jobs.review.notes import AnswerNote
+from attractor.record.faults import Fault
 from attractor.record.proposals import stable_id
+from attractor.runs.children import known_children
+from attractor.runs.locate import from_shelf
+from attractor.runs.sources import Shelf
 
 _LONGEST_SAID, _LONGEST_ABOUT = 1_500, 600
 _MOST_PATHS = 10
@@ -139,12 +143,21 @@ class Gathering:
                 self._found.append(self._signal("rejected", comment.url, paths, about, said))
 
     async def _notice(self, comment: Comment, issue: Issue) -> None:
-        pipeline = (read_marker("notice", comment.body) or {}).get("pipeline")
+        pipeline = str((read_marker("notice", comment.body) or {}).get("pipeline"))
         for failed in _FAILED_STEP.finditer(comment.body):
             step = f"The step {failed[1]} of {pipeline} failed."
             shown = await self._asked_by_a_writer(issue.number, issue.author)
-            about = step + (comment.body[failed.end() :] if shown else "")
-            self._failures[step][issue.number] = self._signal("failure", comment.url, [], about, "")
+            # A notice quotes models and commands, so a stranger could have worded such a line.
+            if shown or failed[1] in self._steps_of(pipeline):
+                about = step + (comment.body[failed.end() :] if shown else "")
+                self._failures[step][issue.number] = self._signal("failure", comment.url, [], about, "")
+
+    def _steps_of(self, name: str) -> set[str]:
+        try:
+            root = from_shelf(name, Shelf(self.setting.trusted.files))
+        except Fault:  # it has been removed since
+            return set()
+        return {node for one in (root, *known_children(root)[0]) for node in one.graph.nodes}
 
     def _signal(self, kind: Kind, url: str, paths: Iterable[str], about: str, said: str) -> Signal:
         known = dict.fromkeys(filter(None, map(self._known_part, paths)))
