@@ -13,9 +13,9 @@ _TRAILER = re.compile(
 _DIFF = re.compile(r"^```(?:diff|patch)\n.*?^```|^(?:diff --git|@@ -\d).*", re.M | re.S)
 _POINTER = re.compile(r"https?://\S+|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b")
 _REFERENCE = re.compile(r"(?:#|\bgh-?|\bissue ?)\d+", re.I)
-_CODE = re.compile(r"`+([^`\n]+)`+")
+_CODE = re.compile(r"(?<!`)`++([^`\n]++)`+")
 _REMEDY = re.compile(
-    r"(?:^\s*[-*]\s+|(?<=[.!?])\s+|\n\n|\A\s*)(?:(?:Also|So|Now|Instead),? )?(?i:"
+    r"(?:^[^\S\n]*+[-*]\s+|(?<=[.!?])\s+|\n\n|\A\s*)(?:(?:Also|So|Now|Instead),? )?(?i:"
     r"add|avoid|change|check|collect|convert|drop|ensure|extend|guard|handle|instead|introduce|keep|make|move"
     r"|now|only|pass|remove|replace|rewrite|skip|switch|treat|update|use|we now|solution|fix:|to fix"
     r"|(?:fix|solve)(?:ed)? (?:this|it|that|by)|th(?:e|is) (?:fix|patch|change|commit|pr)"

@@ -17,7 +17,7 @@ _PARTICULARS = (
     (re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b"), "ID"),
     (re.compile(r"(?<![\w.])\d+(\.\d+)?"), "N"),
 )
-_FILES = re.compile(r"[\w./-]*(/[\w.-]*\w|\w\.[a-z]{1,4}\b)")
+_FILES = re.compile(r"(?<![\w./-])[\w./-]{0,300}(/[\w.-]{0,300}\w|\w\.[a-z]{1,4}\b)")
 
 
 @dataclass(frozen=True)
