@@ -106,6 +106,7 @@ def test_huge_text_fits_and_leaves_the_result_and_the_next_step(standing):
         ("Ask @evil\n\nCo-authored-by: <img> [skip ci]", "Ask evil Co-authored-by: img> skip ci]"),
         ("Allow a < b and a <= 1 in {issue}", "Allow a < b and a <= 1 in {issue}"),
         ("@", "Change the code"),
+        ("Fix [ci](skip] for www.x.example", "Fix ci skip] for www x.example"),
     ],
 )
 def test_a_models_title_can_neither_close_nor_mention_nor_skip_ci(given, title):

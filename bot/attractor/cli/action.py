@@ -99,10 +99,10 @@ def _tell_the_runner(report: "Report", environment: Mapping[str, str]) -> None:
         "pull-request-url": report.pull_url,
         "run-directory": result.directory if result else "",
     }
+    # Rendering can split a secret that was whole, or join one that was not.
+    redact = Secrets.of(environment).redact
     opening = (
-        line(Secrets.of(environment).redact(report.message))
-        if report.ending in ("failed", "skipped") or not result
-        else ""
+        redact(line(redact(report.message))) if report.ending in ("failed", "skipped") or not result else ""
     )
     written = {
         "GITHUB_OUTPUT": "".join(f"{name}={value}\n" for name, value in outputs.items()),

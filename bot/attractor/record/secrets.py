@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic_core import PydanticSerializationError
 
+from attractor.record.markup import as_markdown
 from attractor.record.stored import Stored
 
 HELD_BY_THE_BOT = (
@@ -94,7 +95,11 @@ def _inner_values(environment: Mapping[str, str]) -> Iterator[str]:
 
 def _forms_of(values: Iterable[str]) -> list[str]:
     kept = {value.strip() for value in values if len(value.strip()) >= _SHORTEST}
-    forms = {form for value in kept for form in (value, *_as_json(value), basic_credentials(value))}
+    forms = {
+        form
+        for value in kept
+        for form in (value, *_as_json(value), as_markdown(value), basic_credentials(value))
+    }
     return sorted(forms, key=len, reverse=True)
 
 

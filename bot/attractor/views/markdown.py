@@ -11,14 +11,13 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from attractor.checks.prose import without_invisible
+from attractor.record.markup import as_markdown
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 _LIVE_WORD = re.compile(r"@\w|#\d|gh-\d|://|www\.|/attractor", re.IGNORECASE)
-_SPECIAL = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _OPENS_A_BLOCK = re.compile(r"^(\d*)([-+=.):])")
 # GitHub acts on a fence that is marked as one of these.
 _ACTIVE_FENCES = {"suggestion", "mermaid", "math", "geojson", "topojson", "stl"}
@@ -124,5 +123,5 @@ def _pieces(tokens: Sequence["Token"]) -> Iterator[tuple[str, str]]:
 
 def _written(kind: str, text: str) -> str:
     if kind == "text":
-        return _SPECIAL.sub(r"\\\g<0>", text).translate(_ENTITIES)
+        return as_markdown(text)
     return code(text) if kind == "code" else text

@@ -20,9 +20,9 @@ HELD = "internal.held"
 """A graph sets this for its child, so that only its own `work.offer` hands anything over."""
 
 # In a commit's message these would mention someone, close an issue, link or load something, or skip CI.
-_LIVE = re.compile(
-    r"@|#(?=\d)|(?<=gh)-(?=\d)|://|\[(?=[^\]]*\b(?:skip|no)\b)|\]\(|<(?![\s=\d])", re.IGNORECASE
-)
+_LIVE = re.compile(r"@|#(?=\d)|(?<=gh)-(?=\d)|://|(?<=www)\.|\]\(|<(?![\s=\d])", re.IGNORECASE)
+_BRACKETED = re.compile(r"\[[^\]]*")
+_SKIPS = re.compile(r"\b(?:skip|no)\b", re.IGNORECASE)
 
 
 def title_of(template: str, title: str, reference: str) -> str:
@@ -32,7 +32,10 @@ def title_of(template: str, title: str, reference: str) -> str:
 
 
 def _inert(text: str) -> str:
-    return " ".join(_LIVE.sub(" ", without_invisible(text)).split())
+    # Brackets come last, since what is taken out before them can leave "[ci skip]" behind.
+    text = _LIVE.sub(" ", without_invisible(text))
+    text = _BRACKETED.sub(lambda run: run[0].replace("[", " ") if _SKIPS.search(run[0]) else run[0], text)
+    return " ".join(text.split())
 
 
 def message_of(title: str, settings: CommitSettings, author: Author, body: str = "") -> str:
@@ -75,6 +78,7 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
 
     title = work.definition.title if work.definition else title or f"Run {work.journal.begun.pipeline}"
     tests, _ = await work.split(ground.tree, candidate)
+    redact = work.journal.secrets.redact
     with_tests = await store.overlay(ground.tree, tests if work.keeps_tests_apart else {})
     stages = [(style.test_title, with_tests), *([(style.fix_title, candidate)] if holds == "all" else [])]
     head, tree, made = ground.tip or ground.base, ground.tree, []
@@ -83,8 +87,8 @@ async def deliver(work: Work, step: str, holds: Literal["test", "all"], title: s
     body = " ".join(remark for remark in (red.remarks if red else ()) if remark.startswith(ERROR_IS_THE_BUG))
 
     async def commit(template: str, tree: str, *parents: str) -> str:
-        subject = title_of(template, title, destination.reference)
-        message = message_of(subject, style, destination.author, "" if parents[1:] else body)
+        subject = redact(title_of(template, title, destination.reference))
+        message = redact(message_of(subject, style, destination.author, "" if parents[1:] else body))
         name = await store.commit(tree, parents, message, destination.author)
         made.append(Commit(id=name, title=subject))
         return name

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from attractor.checks.criteria import read_criteria
+from attractor.checks.prose import without_invisible
 from attractor.github.api import ACTIONS_LOGIN, Forbidden, Refused
 from attractor.github.models import Pull
 from attractor.jobs.job import Report
@@ -70,7 +71,7 @@ class Announcer:
             self.lease.claim = self.lease.claim.with_ticket(None, consumed)
         return Report(
             account.state,
-            account.message,
+            self.setting.secrets.redact(without_invisible(account.message)),
             account.ok,
             self.setting.secrets.redact(account.summary()),
             account.result,

@@ -24,10 +24,11 @@ async def failures_of(pull: Pull, setting: Setting) -> list[CheckRun]:
 async def failure_params(failed: list[CheckRun], setting: Setting) -> dict[str, str]:
     """Whatever code ran in CI has written the logs, so they are only ever quoted."""
     first = failed[:_MOST_LOGS]
-    said = (f"{check.name}: {check.summary or check.conclusion}"[:_LONGEST_SUMMARY] for check in first)
-    logs = [
-        setting.secrets.redact(plain(await log_of(setting.api, check)))[-_LONGEST_LOG:] for check in first
-    ]
+
+    def clean(text: str) -> str:
+        return setting.secrets.redact(without_invisible(plain(text)))
+
+    said = (clean(f"{one.name}: {one.summary or one.conclusion}")[:_LONGEST_SUMMARY] for one in first)
+    logs = [clean(await log_of(setting.api, check))[-_LONGEST_LOG:] for check in first]
     # Without the log of one, what fails here may be its failure, though no other log shows it.
-    params = {"checks": "\n".join(said), "log": "\n\n".join(logs) if all(logs) else ""}
-    return {name: without_invisible(text) for name, text in params.items()}
+    return {"checks": "\n".join(said), "log": "\n\n".join(logs) if all(logs) else ""}

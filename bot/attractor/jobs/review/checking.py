@@ -18,7 +18,7 @@ def check_of(setting: Setting) -> Check | None:
     if (floor := settings.check) is None:
         return None
     failing = [one for one in memory.open if at_least(one.severity, floor)]
-    summary = check_summary(failing, memory.link, memory.url)
+    summary = setting.secrets.redact(check_summary(failing, memory.link, memory.url))
     if failing:
         return Check("failure", f"{counted(len(failing), 'open finding')} at {floor} or above", summary)
     if current is None:

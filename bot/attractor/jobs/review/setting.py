@@ -16,6 +16,7 @@ from attractor.llm.providers import adapter_of, find_endpoint
 from attractor.record.entries import Choices
 from attractor.record.faults import Fault, Outage
 from attractor.record.result import Result
+from attractor.record.secrets import Secrets
 from attractor.record.usage import Usage
 from attractor.runs.plan import REVIEW_CAPS, Plan
 from attractor.runs.review import Reviewed, review_plan, reviewing
@@ -55,6 +56,10 @@ class Setting:
         if last and last.head == pull.head and last.base not in (None, base):
             commits = await repository.git.text("rev-list", f"{base}..{pull.head}")
         return cls(runner, api, pull, memory, origin, trusted, base, frozenset(commits.split()))
+
+    @property
+    def secrets(self) -> Secrets:
+        return Secrets.of(self.runner.environment, self.trusted.settings.env)
 
     @property
     def current(self) -> ReviewNote | None:

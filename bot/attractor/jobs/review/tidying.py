@@ -36,7 +36,7 @@ async def tidy_threads(setting: Setting) -> None:
         head = setting.memory.notes[-1].head
         lead = f"{settled_line(settled, closes, head)}\n\n" if settled else ""
         note = ours.note.model_copy(update={"settled": tuple(one.id for one in settled)})
-        await threads.edit(ours.opening, note.marker + lead + text)
+        await threads.edit(ours.opening, note.marker + setting.secrets.redact(lead) + text)
 
 
 async def _set_resolved(setting: Setting, ours: OurThread, resolved: bool) -> bool:
