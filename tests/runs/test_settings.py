@@ -93,6 +93,13 @@ def test_a_file_in_another_encoding_is_named_as_that(tmp_path):
         trusted(tmp_path, {".github/attractor.yml": CLEAN.encode("utf-16")})
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_guidance_and_prompts_are_read_as_windows_saves_them(tmp_path, encoding):
+    content = "Café\r\nrules".encode(encoding)
+    read = trusted(tmp_path, {"AGENTS.md": content, ".github/attractor/a.md": content})
+    assert (read.guidance, read.files) == ("Café\nrules", {"a.md": "Café\nrules"})
+
+
 WORDS = [
     "model",
     "models",

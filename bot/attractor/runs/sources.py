@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from attractor.record.faults import Fault
-from attractor.workspace.files import FileRefused, Files
+from attractor.workspace.files import FileRefused, Files, TooLarge
+from attractor.workspace.repository import MAX_FILE_BYTES
 
 SHIPPED = Path(__file__).parent.parent / "pipelines"
 OWN_PIPELINES = ".github/attractor"
@@ -41,6 +42,9 @@ class Folder:
     def read(self, path: str) -> str | None:
         try:
             return decoded(self.files.read(str(self.base / path)), self.shown(path))
+        except TooLarge:
+            limit = f"{MAX_FILE_BYTES // 1_000_000} MB"
+            raise Fault(f"{self.shown(path)} passes the limit of {limit}. Make it smaller.") from None
         except FileRefused:
             return None
 

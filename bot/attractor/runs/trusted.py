@@ -10,7 +10,7 @@ from attractor.agent.skills import MAX_SKILLS, Resource, Skill, Skills, is_skill
 from attractor.record.faults import Fault
 from attractor.runs.settings import PATHS, Settings, parse_settings, settings_file
 from attractor.runs.sources import OWN_PIPELINES
-from attractor.workspace.repository import Entry, Repository
+from attractor.workspace.repository import Entry, Repository, as_text
 
 SKILLS = (".agents/skills", ".github/skills", ".claude/skills")
 PLAYBOOK = "playbook.md"
@@ -67,8 +67,9 @@ class Trusted:
         entries = await repository.entries(commit, *PATHS, *_GUIDANCE, OWN_PIPELINES, *SKILLS)
 
         async def read(entry: Entry) -> str:
-            text = await repository.read(entry)
+            source = entry
             if entry.is_link:
+                text = await repository.read(entry)
                 target = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), text))
                 inside = not target.startswith(("/", ".."))
                 linked = (await repository.entries(commit, target)).get(target) if inside else None
@@ -76,8 +77,11 @@ class Trusted:
                     raise Fault(
                         f"{entry.path} is a link to {text}, which is no file of the repository. Correct it."
                     )
-                text = await repository.read(linked)
-            return text.replace("\r\n", "\n")
+                source = linked
+            # These two must be UTF-8, and their parsers say so.
+            if entry.path in PATHS or posixpath.basename(entry.path).lower() == PLAYBOOK:
+                return (await repository.read(source)).replace("\r\n", "\n")
+            return as_text(await repository.content(source))
 
         file = settings_file(entries.__contains__)
         settings = parse_settings(await read(entries[file]), file) if file else Settings()

@@ -19,6 +19,10 @@ class FileRefused(Exception):
     """Its message is for whoever named the file."""
 
 
+class TooLarge(FileRefused):
+    pass
+
+
 class Change(NamedTuple):
     name: str
     content: bytes | None
@@ -63,7 +67,7 @@ class Files:
         with self.open(name) as file:
             content = file.read(most + 1)
         if len(content) > most:
-            raise FileRefused(f"{name} is over {most // 1_000_000} MB. Search it, or use a command.")
+            raise TooLarge(f"{name} is over {most // 1_000_000} MB. Search it, or use a command.")
         return content
 
     def write(self, name: str, content: bytes) -> None:

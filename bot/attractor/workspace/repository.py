@@ -78,8 +78,17 @@ class Repository:
         return found
 
     async def read(self, entry: Entry) -> str:
+        return (await self.content(entry)).decode("utf-8-sig", errors="replace")
+
+    async def content(self, entry: Entry) -> bytes:
         if entry.size > MAX_FILE_BYTES:
             raise Fault(
                 f"{entry.path} passes the limit of {MAX_FILE_BYTES // 1_000_000} MB. Make it smaller."
             )
-        return (await self.git.output("cat-file", "blob", entry.blob)).decode("utf-8-sig", errors="replace")
+        return await self.git.output("cat-file", "blob", entry.blob)
+
+
+def as_text(content: bytes) -> str:
+    """Windows PowerShell writes UTF-16 unless it is told otherwise."""
+    encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    return content.decode(encoding, errors="replace").replace("\r\n", "\n")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attractor.llm.providers import Family
 from attractor.workspace.files import FileRefused, Files
+from attractor.workspace.repository import as_text
 
 MAX_CHARACTERS = 32_000
 _NAME = "AGENTS.md"
@@ -21,7 +22,7 @@ def guidance(users: Path, files: Files, family: Family) -> str:
     """The user's own, from the directory `users`, and then the project's from its root down."""
     found: list[tuple[str, str]] = []
     with suppress(OSError):
-        found.append((f"The user's {_NAME}", _text((users / _NAME).read_bytes())))
+        found.append((f"The user's {_NAME}", as_text((users / _NAME).read_bytes()).strip()))
     found += _of_project(files, family)
     # The nearest is the most particular, so it is the last to be cut.
     kept, room = [], MAX_CHARACTERS
@@ -37,10 +38,6 @@ def _of_project(files: Files, family: Family) -> Iterator[tuple[str, str]]:
     for directory in (*reversed(files.start.parents), files.start):
         for name in (_NAME, *_OWN[family]):
             with suppress(FileRefused):
-                yield str(directory / name), _text(files.read(str(files.shown_as / directory / name)))
+                content = files.read(str(files.shown_as / directory / name))
+                yield str(directory / name), as_text(content).strip()
                 break
-
-
-def _text(content: bytes) -> str:
-    encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return content.decode(encoding, errors="replace").replace("\r\n", "\n").strip()
