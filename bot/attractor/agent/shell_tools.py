@@ -21,7 +21,7 @@ _ON_DISK = ("--no-index", "--exclude-standard")
 _PLAIN = ("core.quotePath=false", "color.grep=never", "grep.fullName=false", "grep.column=false")
 # Git stops as soon as there are enough lines, and no long line crowds out the others.
 _FIRST_LINES = 'git "$@" | cut -b -1200 | head -n "$0"; exit "${PIPESTATUS[0]}"'
-_ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_ALTERNATIVES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 
 
 def _argument(text: str) -> str:

@@ -15,7 +15,7 @@ from attractor.record.bounds import allows, not_allowed
 from attractor.workspace.addresses import is_public
 
 _MOST_REDIRECTS = 5
-_DECLARED_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
+_DECLARED_CHARSET = re.compile(rb"""<meta[^<>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 
 
 class WebFetch(Arguments):

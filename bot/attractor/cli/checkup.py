@@ -71,7 +71,7 @@ async def _git(environment: Mapping[str, str]) -> Check:
     if program is None:
         return Check("git", "error", f"It is not installed. Install git {oldest} or later.")
     version = re.search(
-        r"(\d+)\.(\d+)\S*", (await observe([program, "--version"], Path("/"), environment, 30)).output
+        r"(?<!\d)(\d+)\.(\d+)\S*", (await observe([program, "--version"], Path("/"), environment, 30)).output
     )
     if version is None:
         return Check("git", "error", f"{program} doesn't give its version. Install git {oldest} or later.")

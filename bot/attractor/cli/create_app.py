@@ -14,7 +14,7 @@ _LONGEST_NAME = 34
 
 
 def _webhook(context: click.Context, option: click.Parameter, url: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url := url.strip()):
+    if not re.fullmatch(r"https?://[^\s/?#][^\s?#]*", url := url.strip()):
         raise click.BadParameter("write the server's public address, such as https://bot.example.com.")
     return f"{url.rstrip('/').removesuffix('/webhook')}/webhook"
 

@@ -20,7 +20,7 @@ LABELS = {
 
 _TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-_REMOTE = re.compile(r"(?:\w+://)?(?:[^/]*@)?(?P<host>\w[\w.-]*)(?::\d+/|[:/])(?P<path>[^/].*?)(?:\.git)?/?")
+_REMOTE = re.compile(r"(?:\w+://)?(?>[^/]*@)?(?P<host>\w[\w.-]*)(?::\d+/|[:/])(?P<path>[^/].*?)(?:\.git)?/?")
 _SECONDS = 20
 
 

@@ -13,7 +13,7 @@ from attractor.record.outcome import SUCCESS, Outcome, Status, Trail
 _VARYING = re.compile(
     r"(?:/private)?/(?:var/)?(?:tmp|folders)/\S+"
     r"|\b\d+(?:\.\d+)? ?(?:[mµn]?s|secs?|seconds?|min)\b"
-    r"|\d+:\d\d:\d\d(?:\.\d+)?"
+    r"|(?<!\d)\d+:\d\d:\d\d(?:\.\d+)?"
     r"|\b0x[0-9a-f]+"
 )
 

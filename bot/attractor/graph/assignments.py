@@ -24,9 +24,9 @@ def unwritten(name: str) -> Use:
 def carried(word: Word) -> Iterator[Use]:
     """The variables whose own text can end up in the word. What a program computes from one is not that."""
     yield from word.uses
+    piped_on = {later.previous for later in word.commands if later.piped}
     for command in word.commands:
-        following = [later for later in word.commands if later.previous is command and later.piped]
-        if not following:
+        if command not in piped_on:
             yield from _echoed(command)
 
 

@@ -9,7 +9,7 @@ from attractor.graph.shell import TooDeep, read_script
 from attractor.graph.values import names
 from attractor.graph.variables import variables_in
 
-_SET_BY_THE_RUN = re.compile(r"context|iteration|outcome|preferred_label|last_response|last_stage|.*\..*")
+_SET_BY_THE_RUN = re.compile(r"context|iteration|outcome|preferred_label|last_response|last_stage|[^.]*\..*")
 _EXPANDED = ("prompt", "brief", "label", "description", "dot_file", "stack.child_dotfile", "must_write")
 _DEFAULTING = re.compile(r":?[-=+]")
 

@@ -6,6 +6,7 @@ It is lenient: what bash would refuse is left for bash to refuse.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from attractor.graph.values import names
@@ -58,11 +59,15 @@ class Use:
 class Word:
     start: int
     source: str = ""
-    text: str = ""
-    """Without its quotes. Expansions stay as written."""
+    pieces: list[str] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
     commands: list["Command"] = field(default_factory=list)
     """Those substituted into it."""
+
+    @cached_property
+    def text(self) -> str:
+        """Without its quotes. Expansions stay as written."""
+        return "".join(self.pieces)
 
     def all_uses(self) -> Iterator[Use]:
         yield from self.uses
@@ -160,7 +165,7 @@ class _Reader:
     pending: list[Document] = field(default_factory=list)
 
     def commands(self, substituted: bool = False) -> list[Command]:
-        sequence = _Sequence()
+        sequence, may_assign = _Sequence(), True
         while self.at < len(self.text):
             if self._take(_BLANK):
                 continue
@@ -176,7 +181,7 @@ class _Reader:
                     break
             else:
                 words = sequence.current.words
-                may_assign = all(ASSIGNMENT.match(word.source) for word in words)
+                may_assign = not words or (may_assign and bool(ASSIGNMENT.match(words[-1].source)))
                 self._place(sequence, self._word(may_assign and not sequence.in_pattern))
         sequence.end("")
         self.script.commands += sequence.ended
@@ -267,7 +272,7 @@ class _Reader:
         word = Word(self.offsets[first])
         if may_assign and self._take(_SUBSCRIPTED):
             self._arithmetic("[", "]", 1)
-            word.text = self.text[first : self.at]
+            word.pieces.append(self.text[first : self.at])
         while self.at < len(self.text):
             if self._skip("<(") or self._skip(">("):
                 self._descend(1)
@@ -316,13 +321,13 @@ class _Reader:
             self._descend(1)
             self._expansion(word, quoting, quoted)
             self._descend(-1)
-            word.text += self.text[first : self.at]
+            word.pieces.append(self.text[first : self.at])
         elif character == "\\":
             self.at = min(first + 2, len(self.text))
-            word.text += self.text[first + 1 : self.at].strip("\n")
+            word.pieces.append(self.text[first + 1 : self.at].strip("\n"))
         else:
             self.at += 1
-            word.text += character
+            word.pieces.append(character)
 
     def _inert(self, word: Word, quoting: Quoting, closing: str) -> None:
         """Text in which bash itself expands nothing."""
@@ -331,7 +336,7 @@ class _Reader:
             pairs = ("$$", "\\$", "\\\\", "\\'") if quoting == "ansi" else ("$$", "\\$", "\\\\")
             if not (self._variable(word, quoting) or any(map(self._skip, pairs))):
                 self.at += 1
-            word.text += self.text[first : self.at]
+            word.pieces.append(self.text[first : self.at])
 
     def _variable(self, word: Word, quoting: Quoting) -> bool:
         first = self.at

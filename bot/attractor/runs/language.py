@@ -16,7 +16,7 @@ _MANUAL = Path(__file__).with_name("manual")
 """A link to docs/, whose pages a wheel holds as files."""
 _BRIEF = "in-brief"
 _OTHER_PAGES = ("proofs", "probes")
-_LINK = re.compile(r"\[([^\]\n]+)\]\((?!http)([^)#\s]*)#?([^)\s]*)\)")
+_LINK = re.compile(r"\[([^\[\]\n]+)\]\((?!http)([^()#\s]*+)#?([^()\s]*)\)")
 
 
 class ReadReference(Arguments):

@@ -18,7 +18,7 @@ from attractor.views.lines import Line, Span, indented, one_line
 from attractor.views.mermaid import as_mermaid
 from attractor.views.picture import picture_of
 
-_OPENING_COMMENT = re.compile(r"\s*(?://|/\*|#)[\s/*#=-]*(\w.*?)\s*(?:\*/.*)?$", re.MULTILINE)
+_OPENING_COMMENT = re.compile(r"\s*(?://|/\*|#)[\s/*#=-]*(\w.*?)(?<!\s)\s*(?:\*/.*)?$", re.MULTILINE)
 _FURTHER_LINES = re.compile(r"(?:\r?\n//[ \t]*\w.*)*")
 _LONGEST_TEXT = 600
 _templates = Templates(__file__, code=markdown.code)

@@ -64,7 +64,7 @@ def scripts_behind(commands: Iterable[str], makefile: str, package: str) -> set[
     words = {word for command in commands for word in re.findall(r"\w+", command)}
     recipes = re.findall(r"^\t[@+-]*(.*)", makefile, re.MULTILINE) if "make" in words else []
     if words & {"npm", "pnpm", "yarn", "bun"}:
-        with suppress(ValueError, AttributeError):
+        with suppress(ValueError, AttributeError, RecursionError):
             scripts = json.loads(package).get("scripts", {})
             recipes += [str(text) for name, text in scripts.items() if words & set(re.findall(r"\w+", name))]
     return {path for recipe in recipes for path in programs_of(recipe) if _SCRIPT.fullmatch(path)}

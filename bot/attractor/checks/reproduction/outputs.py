@@ -13,7 +13,7 @@ SOURCE = "py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|pl|pm|lua|sh|bash|c|cc|cpp|cs|s
 _LIBRARY = re.compile(r"(?<![\w./-])(?:\.\.)*/[^\s\"':]{0,500}?/(?=lib(?:64)?/python\d)")
 _GUTTER = re.compile(r"^(?:>\s*+)?(?:\d*+\s*+[|│])?")
 _FRAME = re.compile(
-    rf'File "|at \S.*(:\d+|<anonymous>)|.*(\.({SOURCE})|node:\S+):\d+(:\d+)?\)?(: in \S+|:)?$|[\W_]*$'
+    rf'File "|at \S.*(:\d+|<anonymous>)|.*(\.({SOURCE})|node:\S{{1,100}}):\d+(:\d+)?\)?(: in \S+|:)?$|[\W_]*$'
 )
 _TIMES = (
     (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]*|\b\d\d:\d\d:\d\d[\d.,]*", "TIME"),

@@ -24,8 +24,8 @@ _QUICK_SECONDS = 20
 _SOURCE = re.compile(rf"\.({SOURCE})$")
 _READS_THE_SOURCE = re.compile(r"\bgetsource(lines)?\b")
 _MANIFEST = re.compile(
-    r"(^|/)(package\.json|pyproject\.toml|setup\.(py|cfg)|[^/]*requirements[^/]*|requirements/.*|Pipfile"
-    r"|go\.mod|Cargo\.toml|Gemfile|pom\.xml|[^/]*[.-]lock(\.json|\.yaml)?)$"
+    r"(^|/)(package\.json|pyproject\.toml|setup\.(py|cfg)|(?>[^/]*?requirements)[^/]*|Pipfile"
+    r"|requirements/(?s:.*)|go\.mod|Cargo\.toml|Gemfile|pom\.xml|[^/]*[.-]lock(\.json|\.yaml)?)$"
 )
 _templates = Templates(__file__, excerpt=excerpt)
 

@@ -1,7 +1,6 @@
 """Reads the variables of a scenario, and compares its figures with the baseline's. Pure."""
 
 import math
-import re
 from collections.abc import Iterable
 
 from attractor.record.faults import did_you_mean
@@ -21,7 +20,7 @@ def number(value: float) -> int | float:
 def read_changes(text: str, names: Iterable[str]) -> Changes:
     """Raises ValueError with the remedy."""
     changes, known = Changes(), list(names)
-    for pair in re.sub(r"\s*=\s*", "=", text.strip()).replace(",", " ").split():
+    for pair in "=".join(map(str.strip, text.split("="))).replace(",", " ").split():
         name, _, written = pair.lower().partition("=")
         try:
             value = float(written)

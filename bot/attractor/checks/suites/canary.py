@@ -20,7 +20,7 @@ _SCRIPT_ASSERTION = re.compile(
     r"|expect\(.{0,200}\)(?P<matcher>\.to(?:Be|Equal|StrictEqual|(?:\.deep)?\.equal|\.eql))\()"
 )
 _JVM_TEST = re.compile(r"@(?:[\w.]+\.)?(?:Parameterized|Repeated)?Test\b|\bpublic void test\w*\(\)")
-_JVM_CLASS = re.compile(r"^(?:@?\w+ +)*class +\w+[^{]*\{", re.M)
+_JVM_CLASS = re.compile(r"^(?:@?\w+ +)*class +\w++[^{]{0,1000}+\{", re.M)
 
 
 def with_canary(path: str, text: str, name: str) -> str | None:

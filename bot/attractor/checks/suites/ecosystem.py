@@ -16,7 +16,7 @@ from attractor.checks.suites.trial import Trial
 
 _SAMPLES = re.compile(r"(^|/)(examples?|fixtures|node_modules|vendor|third_party)(/|$)")
 _TAKES_A_PATH = re.compile(
-    r"-[ckmopr]|--(cov|deselect|file|import|require|[\w-]*(config|dir|exclude|ignore|root|source)[\w-]*)",
+    r"-[ckmopr]|--(cov|deselect|file|import|require|(?>[\w-]*?(config|dir|exclude|ignore|root|source))[\w-]*)",
     re.I,
 )
 

@@ -10,7 +10,7 @@ from attractor.checks.suites.results import Case, Named, State
 
 # JUnit's own <error> is any exception but an assertion. Only pytest's says when it happened.
 _NEVER_RAN = re.compile(r"collection failure|failed on (setup|teardown)|test (setup|teardown) failure")
-_SET_UP = re.compile(r"\bat \S+\.(invokeBefore(Each|All)|setUp\w*|before(Each|All|Class)?)\w*\(")
+_SET_UP = re.compile(r"\bat \S+\.(invokeBefore(Each|All)|setUp|before(Each|All|Class)?)\w*\(")
 _PYTEST_TRACE = re.compile(r"^(?:E .*|\S+:\d+: .*)$", re.M)
 
 

@@ -54,7 +54,7 @@ class Maven(Ecosystem):
     def cases(self, trial: Trial, output: str) -> Iterator[Named]:
         files = {}
         for file in self.own([*self.paths, *trial.files]):
-            if found := re.fullmatch(r"(?:(.*)/)?src/\w+/(?:java|kotlin)/(.*)\.\w+", file):
+            if found := re.fullmatch(r"(?=.*\.\w+\Z)(?:(.*)/)?src/\w+/(?:java|kotlin)/(.*)\.\w+", file):
                 files[found[1] or ".", found[2].replace("/", ".")] = file
         for path, report in trial.named_reports("maven/reports"):
             module = str(PurePosixPath(path).relative_to("maven/reports").parent.parent.parent)

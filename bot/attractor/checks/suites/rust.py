@@ -14,7 +14,7 @@ from attractor.checks.suites.results import Case, Named, State
 from attractor.checks.suites.trial import Trial
 
 _STATES: dict[str, State] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
-_TARGET = re.compile(r"^ +(?:Running (?:unittests )?(.+) \((.+)\)|Doc-tests (\S+))$", re.M)
+_TARGET = re.compile(r"^ +(?:Running (?:unittests )?(?=.*\)$)(.+) \((.+)\)|Doc-tests (\S+))$", re.M)
 _RESULT = re.compile(
     r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)?", re.M
 )
