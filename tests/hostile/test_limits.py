@@ -48,6 +48,7 @@ PAST = {
     "a repository's pipelines": (NAMED, lambda: own({f"attractor/{n}.md": "" for n in range(501)}), "500"),
     "a suite of 3 GB": (CHECK, lambda: {"a.json": 3 * 10**9}, "50 MB"),
     "probes": (CHECK, lambda: suite(10_001), "10,000"),
+    "a suite that outgrows the memory": (CHECK, lambda: {"a.json": f"[{'[],' * 16_000_000}[]]"}, "memory"),
     "keys": (CHECK, lambda: suite(**{f"k{n}": 1 for n in range(10_001)}), "10,000"),
     "patterns": (CHECK, lambda: suite(requiredStdoutPatterns=["a"] * 1_001), "1,000"),
     "a pattern": (CHECK, lambda: suite(requiredStdoutPatterns=["a" * 10_001]), "10,000"),

@@ -48,6 +48,8 @@ def read(shape: type[S], content: bytes | str, name: str) -> S:
         problems = [f"byte {error.start:,} is not UTF-8. Save the file as UTF-8."]
     except RecursionError:
         problems = ["this is nested too deeply. A probe has seven levels at most."]
+    except MemoryError:
+        problems = ["this holds more values than there is memory for. Split it."]
     except _BadKeys as refusal:
         problems = [str(refusal)]
     except ValueError:
