@@ -54,7 +54,7 @@ def _database(text: str) -> str:
 
 
 def _address(text: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/]+\S*", text):
+    if not re.fullmatch(r"https?://[^\s/]\S*", text):
         raise ValueError("write an address that starts with https://")
     return text.rstrip("/")
 
