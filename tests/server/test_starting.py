@@ -1,5 +1,7 @@
 """What keeps a server from starting, and what it says then."""
 
+import ctypes
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -117,3 +119,13 @@ def test_without_the_extra_the_commands_say_what_to_install(tmp_path):
         arguments = [sys.executable, "-S", "-m", "attractor", command]
         done = subprocess.run(arguments, env={"PYTHONPATH": path}, capture_output=True, text=True)
         assert (done.returncode, 'pip install ".[server]"' in done.stderr) == (1, True), done.stderr
+
+
+@pytest.mark.campaign
+def test_it_stops_whichever_thread_receives_the_signal(site):
+    server = site.serve("--no-jobs")
+    site.http.get("/healthz").raise_for_status()
+    pid = server.popen.pid
+    other = min({int(task.name) for task in Path(f"/proc/{pid}/task").iterdir()} - {pid})
+    assert ctypes.CDLL(None).tgkill(pid, other, signal.SIGTERM) == 0
+    assert server.popen.wait(60) == 0

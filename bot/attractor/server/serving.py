@@ -52,7 +52,7 @@ def serve(config: Config, host: str, port: int, jobs: bool) -> None:
         if config.has_app:
             with suppress(*database.UNAVAILABLE):  # the workers' next search reaches back as far
                 Queue(engine).submit(Job.of_chore("redeliver", os.urandom(6).hex()))
-        stop.wait()
+        _await(stop)
 
 
 def work(config: Config, host: str, port: int | None) -> None:
@@ -69,7 +69,7 @@ def work(config: Config, host: str, port: int | None) -> None:
         stack.enter_context(working(config, engine))
         if listener:
             stack.enter_context(_answering(monitoring_app(engine), listener, stop))
-        stop.wait()
+        _await(stop)
 
 
 def _check(config: Config, jobs: bool) -> None:
@@ -121,6 +121,12 @@ def _begin(config: Config) -> tuple[threading.Event, sa.Engine]:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
     return stop, engine
+
+
+def _await(stop: threading.Event) -> None:
+    # A signal that another thread receives, or that comes just before the wait, doesn't end an endless one.
+    while not stop.wait(0.5):
+        pass
 
 
 def _listening(host: str, port: int) -> socket.socket:
