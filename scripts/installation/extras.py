@@ -8,11 +8,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from subprocess import TimeoutExpired
 from tempfile import TemporaryDirectory
 
 import httpx
 
-from scripts.installation.stage import Venv, require
+from scripts.installation.stage import Broken, Venv, require
 from tests.server.postgres import free_port
 from tests.standins.github import GitHubStandIn
 from tests.standins.github.app import AppStandIn
@@ -104,7 +105,11 @@ def _serve(venv: Venv, refusal: str = "") -> None:
                 with suppress(httpx.TransportError):
                     well = httpx.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).is_success
             server.terminate()
-            said = server.communicate(timeout=_PATIENCE)[0]
+            try:
+                said = server.communicate(timeout=_PATIENCE)[0]
+            except TimeoutExpired:
+                server.kill()
+                raise Broken(f"{command} did not stop when it was asked to.") from None
             require(well, f"{command} did not start:\n{said}")
 
 
