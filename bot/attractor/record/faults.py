@@ -14,6 +14,11 @@ class Outage(Fault):
     """A service would not answer one request. Other requests, or a later try, may get through."""
 
 
+class DiskFull(Fault):
+    def __init__(self, said: str) -> None:
+        super().__init__(f"The disk is full ({said}). Free some space, and try again.")
+
+
 class BudgetSpent(Fault):
     """The run reached its cap on money, tokens or time."""
 

@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+import re
+import signal
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from attractor.record.faults import Fault
+from attractor.record.faults import DiskFull, Fault
 from attractor.record.secrets import HELD_BY_THE_BOT
 from attractor.workspace.process import spawn
 
@@ -17,6 +19,11 @@ MAX_SECONDS = 600
 _FIXED = {"GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
 # A git hook that calls us has these set for its own repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_DIFF_OPTS")
+# A line from the remote is about another disk.
+_NO_ROOM = re.compile(
+    r"^(?!remote:).*(: (No space left on device|Disk quota exceeded|File too large)|\. Out of diskspace)$",
+    re.MULTILINE,
+)
 
 
 class GitError(Fault):
@@ -79,7 +86,7 @@ class Git:
                 assert process.stderr
                 # Git says little on standard error, and the reader buffers that meanwhile.
                 output = await _bounded(process.stdout)
-                said = await process.stderr.read()
+                said = (await process.stderr.read()).decode(errors="replace")
                 code = await process.wait()
         except FileNotFoundError as error:
             raise Fault(
@@ -88,7 +95,10 @@ class Git:
         except TimeoutError:
             raise Fault(f"git {arguments[0]} did not finish in {MAX_SECONDS} s. Try again.") from None
         if code not in accept:
-            raise GitError(arguments[0], code, " ".join(said.decode(errors="replace").split()))
+            # Callers read a GitError as a verdict on the work, the token or the settings.
+            if (line := _NO_ROOM.search(said)) or code == -signal.SIGXFSZ:
+                raise DiskFull(f"git {arguments[0]}: {line[0] if line else 'File too large'}")
+            raise GitError(arguments[0], code, " ".join(said.split()))
         return output
 
 

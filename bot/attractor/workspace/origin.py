@@ -13,6 +13,7 @@ _DEPTHS = (50, 500, 5000)
 ALL_HISTORY = 2**31 - 1
 _PAUSES = (1, 4)
 _PASSING_TROUBLE = (
+    "error: 429",
     "error: 5",
     "HTTP 5",
     "early EOF",

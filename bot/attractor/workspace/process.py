@@ -3,13 +3,14 @@
 import asyncio
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
 
+from attractor.record.faults import DiskFull
 from attractor.workspace.descendants import Descendants, signal_group
 
 MAX_OUTPUT_BYTES = 30_000
@@ -36,7 +37,11 @@ def descriptor_of(content: bytes | IO[bytes]) -> Iterator[int]:
     if not isinstance(content, bytes):
         yield content.fileno()
         return
-    with TemporaryFile() as file:
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(TemporaryFile())
+        except FileNotFoundError as error:  # how Python says that it could write in no temporary directory
+            raise DiskFull(str(error.strerror)) from None
         file.write(content)
         file.seek(0)
         yield file.fileno()

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import re
+import shutil
 import threading
 from contextlib import contextmanager, nullcontext
 from http.client import responses
@@ -74,6 +75,20 @@ class GitHubStandIn(People):
         other.grants, other._errors, other._prefix = self.grants, self._errors, self._prefix
         other._stand_at(self.server_url)
         self.hosted[repository.lower()] = other
+        return other
+
+    def twin(self, directory):
+        """Another GitHub that holds the same, and has no faults waiting. It needs its own `with` block."""
+        other = GitHubStandIn(directory, self.repository, validate_replies=self.validate_replies)
+        with self._lock:
+            shutil.rmtree(other.bare)
+            shutil.copytree(self.bare, other.bare)
+            counters = (self.ids, self._clock.comment_ids, self._clock.event_ids, self.store.clock)
+            made = {id(each): itertools.count(next(each)) for each in counters}
+            made[id(self.store)] = other.store
+            for name in ("issues", "pulls", "labels", "people", "rules", "grants", "ids", "_clock"):
+                setattr(other, name, copy.deepcopy(getattr(self, name), made))
+            other.store.clock, other.store.signed = made[id(self.store.clock)], set(self.store.signed)
         return other
 
     def __exit__(self, *_):
@@ -222,6 +237,12 @@ class GitHubStandIn(People):
     def before(self, method, pattern, callback, skip=0):
         """Calls `callback()` once, just before a request whose path matches is answered."""
         self._callbacks.append(Interceptor(method, pattern, callback, skip, times=1))
+
+    def mend(self):
+        """Forgets the faults and callbacks that are still waiting."""
+        with self._lock:
+            self._faults.clear()
+            self._callbacks.clear()
 
     def _opening(self, title, body, author):
         number = len(self.issues) + len(self.pulls) + 1

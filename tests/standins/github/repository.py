@@ -44,7 +44,7 @@ class Repository:
         self._forked = set()
         self._sources = set()
         # A clock of its own makes SHAs repeat from run to run, yet never within a run.
-        self._clock = itertools.count(1_767_225_600)
+        self.clock = itertools.count(1_767_225_600)
         # These take SHAs, so their answers never change.
         self.merge_base = functools.cache(self._merge_base)
         self.commits = functools.cache(self._commits)
@@ -65,7 +65,7 @@ class Repository:
         return {entry.path: content for entry, content in zip(blobs, contents, strict=True)}
 
     def tick(self):
-        return next(self._clock)
+        return next(self.clock)
 
     def resolve(self, name):
         return self.tip(name) or self._git("rev-parse", "--verify", f"{name}^{{commit}}")
@@ -82,7 +82,7 @@ class Repository:
 
     def commit(self, branch, files, message, start):
         parent = self.resolve(start) if start else self.tip(branch) or self.tip(DEFAULT_BRANCH)
-        header = f"commit {self._ref(branch)}\ncommitter {_NAME} <{_EMAIL}> {next(self._clock)} +0000\n"
+        header = f"commit {self._ref(branch)}\ncommitter {_NAME} <{_EMAIL}> {next(self.clock)} +0000\n"
         stream = [header.encode(), _data(message), f"from {parent}\n".encode() if parent else b""]
         # Deletions go first, so that a file and a directory can trade places in one commit.
         stream += [b"D %s\n" % _quoted(path) for path, content in files.items() if content is None]
@@ -108,7 +108,7 @@ class Repository:
             raise RuntimeError("The GitHub stand-in needs git 2.38 or later, for merge-tree --write-tree.")
         if merged.returncode:
             return None
-        identity = {"NAME": _NAME, "EMAIL": _EMAIL, "DATE": f"{next(self._clock)} +0000"}
+        identity = {"NAME": _NAME, "EMAIL": _EMAIL, "DATE": f"{next(self.clock)} +0000"}
         signed = {f"GIT_{role}_{key}": identity[key] for role in ("AUTHOR", "COMMITTER") for key in identity}
         tree = merged.stdout.decode().strip()
         return self._git("commit-tree", tree, "-p", first, "-p", second, "-m", message, environment=signed)

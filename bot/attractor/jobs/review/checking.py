@@ -1,5 +1,8 @@
 """The check run that a repository may require, on a pull request and in a merge queue."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from attractor.checks.review.settings import at_least
 from attractor.github.api import Api
 from attractor.github.checks import Check, report_check
@@ -8,17 +11,18 @@ from attractor.jobs.job import Report, Runner, skip
 from attractor.jobs.review.memory import Memory
 from attractor.jobs.review.owing import only_on_request
 from attractor.jobs.review.setting import Setting
+from attractor.record.faults import Fault
 from attractor.views.figures import counted
 from attractor.views.review import check_summary
 
 
-def check_of(setting: Setting) -> Check | None:
+def check_of(setting: Setting, link: Callable[[str], str]) -> Check | None:
     """What is owed and unread never passes: padding a change would otherwise get it past the check."""
     pull, memory, settings, current = setting.pull, setting.memory, setting.settings, setting.current
     if (floor := settings.check) is None:
         return None
     failing = [one for one in memory.open if at_least(one.severity, floor)]
-    summary = setting.secrets.redact(check_summary(failing, memory.link, memory.url))
+    summary = setting.secrets.redact(check_summary(failing, link, memory.url))
     if failing:
         return Check("failure", f"{counted(len(failing), 'open finding')} at {floor} or above", summary)
     if current is None:
@@ -33,8 +37,12 @@ def check_of(setting: Setting) -> Check | None:
     return Check("success", f"No open findings at {floor} or above", summary)
 
 
-async def report_the_check(setting: Setting, commit: str) -> Check | None:
-    check = check_of(setting)
+async def report_the_check(setting: Setting, commit: str, posted: bool = False) -> Check | None:
+    """`posted` says that this job has added a review, whose threads its memory lacks."""
+    check = check_of(setting, setting.memory.link)
+    if posted and check and check.conclusion == "failure":
+        with suppress(Fault):  # the verdict matters more than its links
+            check = check_of(setting, (await Memory.read(setting.api, setting.pull)).link)
     if check and not setting.runner.dry_run:
         await report_check(setting.api, commit, check)
     return check

@@ -19,6 +19,7 @@ async def make_the_rounds(setting: Setting, request: Request | None) -> Report:
     """Each part works from what GitHub holds, so the next job makes up for any that this one misses."""
     if request and request.dismissed:
         await dismiss(setting, request.dismissed)
+    earlier = len(setting.memory.notes)
     answered = await answer_maintainers(setting)
     report = _not_owed(setting, request) or await review_and_publish(setting, request or Request())
     if answered and report.ending == "skipped":
@@ -32,7 +33,7 @@ async def make_the_rounds(setting: Setting, request: Request | None) -> Report:
     if setting.runner.dry_run:
         return report
     try:
-        await report_the_check(setting, setting.pull.head)
+        await report_the_check(setting, setting.pull.head, posted=len(setting.memory.notes) > earlier)
         await tidy_threads(setting)
     except Fault as fault:
         return replace(report, ok=False, message=f"{report.message} {fault}", fault=fault)
