@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,14 @@ def test_the_actions_lock_lacks_only_what_no_job_imports_without_an_extra():
     }
     of_extras = {"agent/mcp.py", "agent/mcp_shapes.py", "agent/tracing.py", "github/app.py", "llm/gemini.py"}
     assert lacking == of_extras | {"agent/library/toolset.py", "cli/live.py", "views/graphviz.py"}
+
+
+def test_under_pipx_the_remedy_for_a_missing_extra_uses_pipx(tmp_path):
+    venv.create(tmp_path, symlinks=True)
+    (tmp_path / "pipx_metadata.json").write_text("{}")
+    program = "from attractor.record.faults import needs_extra; print(needs_extra('server'))"
+    said = subprocess.check_output([tmp_path / "bin/python", "-c", program], cwd=PACKAGE.parent, text=True)
+    assert said.endswith('pipx install --force ".[server]"\n')
 
 
 @pytest.mark.campaign
