@@ -1,6 +1,5 @@
 """The inputs of a review."""
 
-import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from attractor.runs.trusted import Trusted, default_branch, named_commit
 from attractor.workspace.diff import Change, FileDiff
 from attractor.workspace.interdiff import altered
 from attractor.workspace.origin import fetch_contents
+from attractor.workspace.process import both
 from attractor.workspace.provenance import provenance
 from attractor.workspace.repository import Repository
 
@@ -59,7 +59,7 @@ async def reviewing(
     """`base` is the merge base."""
     change = await Change.between(repository, base, head)
     files, starts = await _unread(repository, change, last) if last else (change.files, {})
-    made, earlier = await asyncio.gather(
+    made, earlier = await both(
         provenance(repository, replace(change, files=files | change.files), plan.trusted.commit),
         _recalled(repository, change, files, known),
     )

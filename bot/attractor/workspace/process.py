@@ -19,6 +19,7 @@ _DRAIN_SECONDS = 0.5
 _KILLED = 128 + signal.SIGKILL
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,16 @@ async def to_the_end(work: Awaitable[T]) -> T:
     finally:
         if not task.done():
             await to_the_end(task)
+
+
+async def both(first: Awaitable[T], second: Awaitable[U]) -> tuple[T, U]:
+    """Unlike `gather`, it leaves neither at work. One left to start a process would hang the exit."""
+    one, other = await asyncio.gather(first, second, return_exceptions=True)
+    if isinstance(one, BaseException):
+        raise one
+    if isinstance(other, BaseException):
+        raise other
+    return one, other
 
 
 async def _started(starting: Awaitable[T], end: Callable[[T], None]) -> T:

@@ -1,9 +1,9 @@
 """Finds the files of a change that nobody wrote by hand, by what the repository says of them."""
 
-import asyncio
 import re
 
 from attractor.workspace.diff import Change, in_batches, without_attributes
+from attractor.workspace.process import both
 from attractor.workspace.repository import Repository
 
 _HEADER_LINES = 25
@@ -17,9 +17,7 @@ _ATTRIBUTES = {"linguist-generated": "generated", "linguist-vendored": "vendored
 
 async def provenance(repository: Repository, change: Change, trusted: str) -> dict[str, str]:
     """For each file of which it is known: generated, vendored, or empty for one that is declared neither."""
-    headed, declared = await asyncio.gather(
-        _with_a_header(repository, change), _declared(repository, change, trusted)
-    )
+    headed, declared = await both(_with_a_header(repository, change), _declared(repository, change, trusted))
     return dict.fromkeys(headed, "generated") | declared
 
 

@@ -22,6 +22,7 @@ from attractor.runs.plan import REVIEW_CAPS, Plan
 from attractor.runs.review import Reviewed, review_plan, reviewing
 from attractor.runs.trusted import Trusted
 from attractor.workspace.origin import Origin, fetch_contents, tracking_ref
+from attractor.workspace.process import both
 from attractor.workspace.repository import Repository
 
 _RUNS_IN_A_CAP = 5
@@ -48,9 +49,7 @@ class Setting:
         repository = await Repository.open(runner.checkout, runner.environment)
         origin = await Origin.of(repository, runner.access.token)
         fetching = origin.fetch_change(pull.base_branch, pull.head, also=pull.default_branch)
-        base = (
-            (await asyncio.gather(fetching, _load_the_likely_sdk(runner)))[0] if may_spend else await fetching
-        )
+        base = (await both(fetching, _load_the_likely_sdk(runner)))[0] if may_spend else await fetching
         trusted = await Trusted.at(repository, tracking_ref(pull.default_branch))
         last, commits = memory.last, ""
         if last and last.head == pull.head and last.base not in (None, base):
