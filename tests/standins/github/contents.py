@@ -9,7 +9,7 @@ from .repository import DEFAULT_BRANCH
 
 def get_contents(call):
     hub, path = call.hub, call.parameters["path"]
-    content = hub.store.files(DEFAULT_BRANCH).get(path)
+    content = hub.store.files(DEFAULT_BRANCH).get(path) if hub.store.tip(DEFAULT_BRANCH) else None
     if content is None:
         raise Refusal(404, "Not Found")
     url = f"{hub.url}/repos/{hub.repository}/contents/{path}"
