@@ -1,5 +1,6 @@
 import functools
 import gc
+import os
 import ssl
 
 import pytest
@@ -37,3 +38,14 @@ def models():
 def runner(tmp_path, hub, models):
     variables = models.environment("openai-compatible") | {"ATTRACTOR_MODEL": "openai-compatible/gpt-4o"}
     return Runner(tmp_path, hub, variables)
+
+
+@pytest.fixture
+def options(project, tmp_path, models):
+    """For `attractor.run`, in the `project` that the test's own module provides."""
+    environment = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(tmp_path / "home"),
+        **models.environment("anthropic"),
+    }
+    return {"cwd": project, "environment": environment}

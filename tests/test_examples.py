@@ -1,7 +1,6 @@
 """Each shipped example shows the mechanism that it says it shows."""
 
 import asyncio
-import os
 from pathlib import Path
 
 import pytest
@@ -27,16 +26,6 @@ def report(status="success", **more):
 def project(tmp_path):
     commit(tmp_path / "project", {"README.md": "A project.\n"})
     return tmp_path / "project"
-
-
-@pytest.fixture
-def options(project, tmp_path, models):
-    environment = {
-        "PATH": os.environ["PATH"],
-        "HOME": str(tmp_path / "home"),
-        **models.environment("anthropic"),
-    }
-    return {"cwd": project, "environment": environment}
 
 
 @pytest.fixture

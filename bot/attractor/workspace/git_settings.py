@@ -14,7 +14,7 @@ _SHARED = re.compile(
     r"|submodule\.(.+\.)?active"
     r"|core\.(autocrlf|eol|excludesfile|filemode|ignorecase|symlinks|sparsecheckout|sparsecheckoutcone)"
 )
-_NOBODY = {"user.name": "Attractor", "user.email": "attractor@localhost"}
+IDENTITY = {"user.name": "Attractor", "user.email": "attractor@localhost"}
 _SETTINGS = OURS / "settings"
 
 VARIABLES = {"GIT_CONFIG_SYSTEM": str(_SETTINGS / "config")}
@@ -30,7 +30,7 @@ async def lend_global_settings(git: Git, directory: Path) -> Mount:
     if rules.is_absolute() and os.access(rules, os.R_OK) and rules.is_file():
         (directory / "ignore").write_bytes(rules.read_bytes())
         settings["core.excludesfile"] = str(_SETTINGS / "ignore")
-    write_settings(directory / "config", _NOBODY | settings)
+    write_settings(directory / "config", IDENTITY | settings)
     return Mount(directory, _SETTINGS)
 
 

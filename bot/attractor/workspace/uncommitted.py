@@ -5,9 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from attractor.workspace.git_settings import IDENTITY
 from attractor.workspace.repository import Repository
-
-_IDENTITY = (("user.name", "Attractor"), ("user.email", "attractor@localhost"))
 
 
 async def as_a_commit(repository: Repository) -> str:
@@ -17,7 +16,7 @@ async def as_a_commit(repository: Repository) -> str:
         copy = Path(directory, "index")
         with suppress(FileNotFoundError):
             shutil.copy2(index, copy)
-        git = repository.git.with_variables(GIT_INDEX_FILE=str(copy)).with_settings(*_IDENTITY)
+        git = repository.git.with_variables(GIT_INDEX_FILE=str(copy)).with_settings(*IDENTITY.items())
         await git.output("add", "--all")
         tree = await git.text("write-tree")
     return await git.text("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Uncommitted work", tree)

@@ -21,16 +21,6 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def options(project, tmp_path, models):
-    environment = {
-        "PATH": os.environ["PATH"],
-        "HOME": str(tmp_path / "home"),
-        **models.environment("anthropic"),
-    }
-    return {"cwd": project, "environment": environment}
-
-
-@pytest.fixture
 def graph(project):
     def write(expectations, command="", before=":", more=""):
         (project / "c.json").write_text(json.dumps({"schema_version": 1, "expectations": expectations}))
